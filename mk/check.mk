@@ -1,0 +1,48 @@
+# Unit tests and linters.
+
+# tests/unit/TOPIC/NAME_test.c is a cmocka program. It links the folder's other sources and takes
+# what it needs from an archive of the project's, all built with AddressSanitizer.
+UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_SUBJECTS := $(filter-out %/main.c,$(sort $(COMMAND_SOURCES) \
+	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c)))
+UNIT_PACKAGES := cmocka liburcu-memb $(COMMAND_PACKAGES)
+
+$(BUILD)/obj/address/subjects.a: $(call objects,address,$(UNIT_SUBJECTS))
+	$(call show,archive,$@)rm -f $@ && $(AR) qcs $@ $^
+
+unit_helpers = $(call objects,address,$(filter-out %_test.c,$(wildcard tests/unit/$(dir $(1))*.c)))
+
+.SECONDEXPANSION:
+$(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/address/tests/unit/%.o \
+		$$(call unit_helpers,$$*) $(BUILD)/obj/address/subjects.a
+	$(call link,address,$(call package_libs,$(UNIT_PACKAGES)) -lm)
+
+C_FILES := $(shell find lib harness workloads tests -name '*.[ch]' 2>/dev/null)
+SCRIPTS = $(shell grep -rlE '^#!.*(ba)?sh$$|^# shellcheck shell=' ci .ci tests harness)
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CLANG) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(call show,tidy,$<)clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics $< -- \
+		$(SOURCE_FLAGS) && touch $@
+
+-include $(wildcard $(TIDY_STAMPS:.ok=.d))
+
+.PHONY: test-programs format lint lint-format lint-tidy lint-shell
+
+test-programs: $(UNIT_TESTS) $(TEST_PROGRAMS)
+
+format:
+	@clang-format-19 -i $(C_FILES)
+
+lint: lint-format lint-tidy lint-shell
+
+lint-format:
+	@clang-format-19 --dry-run --Werror $(C_FILES)
+
+lint-tidy: $(TIDY_STAMPS)
+
+lint-shell:
+	@shellcheck -x $(SCRIPTS)

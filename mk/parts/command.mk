@@ -1,0 +1,10 @@
+# The rdmatorture command. harness/worker/ and harness/init/ are programs of their own.
+
+COMMAND_PACKAGES := jansson inih libarchive libkmod libdw
+COMMAND_SOURCES := $(filter-out harness/worker/% harness/init/%,$(wildcard harness/*/*.c)) \
+	$(wildcard lib/oracle/invariant.c lib/oracle/history.c)
+
+$(COMMAND): $(call objects,plain,$(COMMAND_SOURCES))
+	$(call link,plain,$(call package_libs,$(COMMAND_PACKAGES)) -lm)
+
+PRODUCTS += $(COMMAND)
