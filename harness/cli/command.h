@@ -1,0 +1,22 @@
+/* The subcommands of rdmatorture. Each registers itself from its own file. */
+#ifndef RDT_CLI_COMMAND_H
+#define RDT_CLI_COMMAND_H
+
+struct rdt_command {
+	const char *name;
+	/* One line, for the list of commands. */
+	const char *summary;
+	/* argv[0] is the command's name. Returns an enum rdt_exit_code. */
+	int (*main)(int argc, char **argv);
+};
+
+void rdt_command_register(const struct rdt_command *command);
+
+#define RDT_COMMAND(command)                                              \
+	__attribute__((constructor)) static void register_##command(void) \
+	{                                                                 \
+		rdt_command_register(&(command));                         \
+	}                                                                 \
+	_Static_assert(1, "takes a semicolon")
+
+#endif

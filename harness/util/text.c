@@ -1,0 +1,94 @@
+#include "harness/util/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/util/exit_code.h"
+
+static void *require_memory(void *memory)
+{
+	if (!memory) {
+		rdt_complain("out of memory");
+		exit(RDT_EXIT_ERROR);
+	}
+	return memory;
+}
+
+void *rdt_alloc(size_t size)
+{
+	return require_memory(calloc(1, size ? size : 1));
+}
+
+void *rdt_grow(void *array, size_t count, size_t size)
+{
+	return require_memory(reallocarray(array, count ? count : 1, size));
+}
+
+RDT_PRINTF(1, 0) static char *format_list(const char *format, va_list arguments)
+{
+	char *text;
+
+	return require_memory(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *rdt_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = format_list(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+void rdt_free_string(char **string)
+{
+	free(*string);
+}
+
+bool rdt_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool rdt_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text);
+	size_t suffix_length = strlen(suffix);
+
+	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+void rdt_complain(const char *format, ...)
+{
+	va_list arguments;
+
+	fflush(stdout);
+	fputs("rdmatorture: ", stderr);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+}
+
+void rdt_strings_add(struct rdt_strings *strings, const char *format, ...)
+{
+	va_list arguments;
+
+	strings->items = rdt_grow(strings->items, strings->count + 2, sizeof(*strings->items));
+	va_start(arguments, format);
+	strings->items[strings->count++] = format_list(format, arguments);
+	va_end(arguments);
+	strings->items[strings->count] = NULL;
+}
+
+void rdt_strings_free(struct rdt_strings *strings)
+{
+	for (size_t i = 0; i < strings->count; i++)
+		free(strings->items[i]);
+	free(strings->items);
+	*strings = (struct rdt_strings){ 0 };
+}

@@ -1,0 +1,129 @@
+/*
+ * The journal: all that a worker tells its supervisor. It is a shared mapping of a host file and
+ * holds no pointers, so it outlives a crash, a hang or a guest's panic.
+ *
+ * The supervisor zeroes it before each worker and may read it at any time. A broken stack can
+ * scribble on it, so a reader bounds every index and string that it takes from here.
+ */
+#ifndef RDT_ORACLE_JOURNAL_H
+#define RDT_ORACLE_JOURNAL_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A power of two, as a PCI BAR must be. */
+#define RDT_JOURNAL_BYTES (8U << 20)
+#define RDT_JOURNAL_LANES 320
+#define RDT_JOURNAL_FINDINGS 32
+#define RDT_LANE_RECORDS 512
+#define RDT_HISTORY_RECORDS 96
+#define RDT_THREAD_NAME_SIZE 16
+
+/* One step in an object's life. rdt_record_describe() puts it in words. */
+struct rdt_record {
+	/* The worker's CLOCK_MONOTONIC. */
+	uint64_t time_ns;
+	uint64_t object;
+	/* The object that this one belongs to, or 0. */
+	uint64_t owner;
+	int32_t value;
+	uint8_t step;
+	uint8_t reserved;
+	/* Index into rdt_journal.phrases. */
+	uint16_t phrase;
+};
+
+/* A record with its thread and its words: what a reader gets. */
+struct rdt_history_entry {
+	uint64_t time_ns;
+	char thread[RDT_THREAD_NAME_SIZE];
+	/* As in "endpoint 12.3: destroy returned 0". */
+	char text[104];
+};
+
+/* One thread's recent records. */
+struct rdt_lane {
+	char thread[RDT_THREAD_NAME_SIZE];
+	_Atomic uint64_t written;
+	struct rdt_record records[RDT_LANE_RECORDS];
+};
+
+struct rdt_journal_finding {
+	/* Stored last, with release: the rest may be read once this is non-zero. */
+	_Atomic uint32_t ready;
+	/* An enum rdt_invariant. */
+	uint32_t invariant;
+	/* Rounds that hit. */
+	_Atomic uint64_t count;
+	/* The worker's own: the signature's hash, and the last round counted. */
+	_Atomic uint64_t key;
+	_Atomic uint64_t counted_round;
+	/* How far into the workload it first appeared. */
+	uint64_t elapsed_ns;
+	uint64_t round;
+	/* What makes it this bug; the supervisor puts the invariant and the stack in front. */
+	char signature[160];
+	char account[480];
+	/* The batch's designs and swarm choices. */
+	char setting[160];
+	uint32_t history_length;
+	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
+};
+
+enum rdt_worker_state {
+	RDT_WORKER_STARTING,
+	RDT_WORKER_RUNNING,
+	/* The completion record: the workload ran to its end and the stack was closed. */
+	RDT_WORKER_COMPLETED,
+	/* A finding made it unsafe to go on. A new worker may take over. */
+	RDT_WORKER_ABANDONED,
+	/* The stack is not to be had here; see rdt_journal.reason. */
+	RDT_WORKER_UNAVAILABLE,
+	/* The harness failed; see rdt_journal.reason. */
+	RDT_WORKER_FAILED,
+};
+
+struct rdt_tally {
+	_Atomic uint64_t operations;
+	_Atomic uint64_t rounds;
+	/* Rounds in which the racing operations were in progress together. */
+	_Atomic uint64_t overlaps;
+	/* Rounds that each side won. */
+	_Atomic uint64_t wins[2];
+	/* Work posted, by what the stack promised of it. */
+	_Atomic uint64_t exactly_once;
+	_Atomic uint64_t at_most_once;
+};
+
+#define RDT_JOURNAL_PHRASES 512
+#define RDT_PHRASE_SIZE 48
+
+struct rdt_journal {
+	/* An enum rdt_worker_state, stored with release after what it announces. */
+	_Atomic uint32_t state;
+	/* Rises several times a second while the worker's watchdog lives. */
+	_Atomic uint64_t heartbeat;
+	char reason[320];
+	/* The current batch's designs and swarm choices. */
+	char setting[160];
+	struct rdt_tally tally;
+	struct rdt_journal_finding findings[RDT_JOURNAL_FINDINGS];
+	char phrases[RDT_JOURNAL_PHRASES][RDT_PHRASE_SIZE];
+	_Atomic uint32_t lanes_claimed;
+	struct rdt_lane lanes[RDT_JOURNAL_LANES];
+};
+_Static_assert(sizeof(struct rdt_journal) <= RDT_JOURNAL_BYTES, "the journal outgrew its file");
+
+/**
+ * rdt_journal_recent() - what every thread did last, oldest first
+ *
+ * For findings that name no object: a crash, a sanitizer report, a kernel report. Safe on a
+ * live or a damaged journal.
+ *
+ * Return: the number of entries stored, at most @capacity.
+ */
+size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_entry *entries,
+			  size_t capacity);
+
+#endif
