@@ -1,0 +1,65 @@
+/*
+ * Addresses to functions and source lines, with libdw. Files are opened on first use and stay
+ * open. One that is missing, stripped or not ELF is no error: it gives what it has. Not
+ * thread-safe.
+ */
+#ifndef RDT_LOGS_SYMBOLS_H
+#define RDT_LOGS_SYMBOLS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define RDT_MAX_INLINE_DEPTH 16
+
+struct rdt_symbols;
+
+/* The strings last until rdt_symbols_close(). */
+struct rdt_location {
+	const char *function;
+	/* NULL and 0 without debug information. */
+	const char *file;
+	int line;
+};
+
+/* The functions that one address is in: those inlined first, the one with a symbol last. */
+struct rdt_locations {
+	struct rdt_location at[RDT_MAX_INLINE_DEPTH];
+	/* 0 when nothing is known. */
+	size_t count;
+};
+
+struct rdt_symbols *rdt_symbols_open(void);
+void rdt_symbols_close(struct rdt_symbols *symbols);
+
+/*
+ * @address is the one that the ELF file gives the instruction: its address in the process less the
+ * load bias (dlpi_addr). For a return address, pass one less.
+ */
+void rdt_symbols_find(struct rdt_symbols *symbols, const char *module, uint64_t address,
+		      struct rdt_locations *found);
+
+/*
+ * Returns @text with each "#3 ... (/path/module+0xoff)" frame rewritten as
+ * "#3 function file:line (module+0xoff)", and a line more for each inlined call. All else is kept.
+ * Offsets are looked up as they are: sanitizers have already stepped back from return addresses.
+ * The caller frees the result.
+ */
+char *rdt_symbols_rewrite(struct rdt_symbols *symbols, const char *text);
+
+/* Offers a kernel's debug information: a vmlinux, a .ko, or a folder that is searched for both. */
+void rdt_symbols_add_kernel(struct rdt_symbols *symbols, const char *path);
+
+/* As a kernel prints it: "function+0xoffset/0xsize [module]". */
+struct rdt_kernel_address {
+	const char *function;
+	uint64_t offset;
+	/* Tells static functions of one name apart, and a file that is not this kernel's. */
+	uint64_t size;
+	/* NULL when built in. */
+	const char *module;
+};
+
+void rdt_symbols_find_kernel(struct rdt_symbols *symbols, const struct rdt_kernel_address *address,
+			     struct rdt_locations *found);
+
+#endif
