@@ -44,6 +44,22 @@ char *rdt_format(const char *format, ...)
 	return text;
 }
 
+void rdt_append(char **text, const char *format, ...)
+{
+	size_t length = *text ? strlen(*text) : 0;
+	va_list arguments;
+	char *addition;
+	size_t size;
+
+	va_start(arguments, format);
+	addition = format_list(format, arguments);
+	va_end(arguments);
+	size = strlen(addition) + 1;
+	*text = rdt_grow(*text, length + size, 1);
+	memcpy(*text + length, addition, size);
+	free(addition);
+}
+
 void rdt_free_string(char **string)
 {
 	free(*string);
@@ -83,6 +99,24 @@ void rdt_strings_add(struct rdt_strings *strings, const char *format, ...)
 	strings->items[strings->count++] = format_list(format, arguments);
 	va_end(arguments);
 	strings->items[strings->count] = NULL;
+}
+
+void rdt_strings_split(struct rdt_strings *strings, const char *text, const char *separators)
+{
+	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+		size_t length = strcspn(text, separators);
+
+		rdt_strings_add(strings, "%.*s", (int)length, text);
+		text += length;
+	}
+}
+
+bool rdt_strings_contain(const struct rdt_strings *strings, const char *text)
+{
+	for (size_t i = 0; i < strings->count; i++)
+		if (strcmp(strings->items[i], text) == 0)
+			return true;
+	return false;
 }
 
 void rdt_strings_free(struct rdt_strings *strings)

@@ -14,6 +14,8 @@
 void *rdt_alloc(size_t size) __attribute__((returns_nonnull));
 void *rdt_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *rdt_format(const char *format, ...) RDT_PRINTF(1, 2) __attribute__((returns_nonnull));
+/* Extends *@text, which is allocated or NULL. */
+void rdt_append(char **text, const char *format, ...) RDT_PRINTF(2, 3);
 void rdt_free_string(char **string);
 
 bool rdt_starts_with(const char *text, const char *prefix);
@@ -29,6 +31,9 @@ struct rdt_strings {
 };
 
 void rdt_strings_add(struct rdt_strings *strings, const char *format, ...) RDT_PRINTF(2, 3);
+/* Adds the non-empty pieces of @text between any of the @separators. */
+void rdt_strings_split(struct rdt_strings *strings, const char *text, const char *separators);
+bool rdt_strings_contain(const struct rdt_strings *strings, const char *text);
 void rdt_strings_free(struct rdt_strings *strings);
 
 #endif

@@ -1,0 +1,170 @@
+#include "harness/cli/flags.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/util/exit_code.h"
+#include "harness/util/parse.h"
+
+#define HELP_COLUMN 26
+
+/* Indents every line but the first by @column. */
+static void print_lines(const char *text, int column)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+
+		printf("%.*s\n", (int)length, text);
+		text += length + (text[length] == '\n');
+		if (*text)
+			printf("%*s", column, "");
+	}
+}
+
+static void print_help(const struct rdt_usage *usage)
+{
+	printf("Usage: rdmatorture %s\n\n", usage->synopsis);
+	print_lines(usage->description, 0);
+	printf("\nFlags:\n");
+	for (size_t i = 0; i < usage->flag_count; i++) {
+		const struct rdt_flag *flag = &usage->flags[i];
+		RDT_AUTOFREE char *label =
+			rdt_format("  --%s %s", flag->name, flag->on ? "" : flag->value_name);
+
+		printf("%-*s ", HELP_COLUMN - 1, label);
+		print_lines(flag->help, HELP_COLUMN);
+	}
+	printf("%-*s%s\n", HELP_COLUMN, "  --help", "print this help");
+	if (usage->examples) {
+		printf("\nExamples:\n  ");
+		print_lines(usage->examples, 2);
+	}
+}
+
+static char *check_choice(const struct rdt_flag *flag, const char *value)
+{
+	if (!flag->choices)
+		return NULL;
+	for (const char *const *choice = flag->choices; *choice; choice++)
+		if (strcmp(*choice, value) == 0)
+			return NULL;
+	return rdt_suggest(value, flag->choices);
+}
+
+static char *store_list(const struct rdt_flag *flag, const char *value)
+{
+	struct rdt_strings pieces = { 0 };
+	char *problem = NULL;
+
+	rdt_strings_split(&pieces, value, ", ");
+	if (!pieces.count)
+		problem = rdt_format("expected %s", flag->value_name);
+	for (size_t i = 0; i < pieces.count && !problem; i++) {
+		problem = check_choice(flag, pieces.items[i]);
+		if (!problem && !rdt_strings_contain(flag->list, pieces.items[i]))
+			rdt_strings_add(flag->list, "%s", pieces.items[i]);
+	}
+	rdt_strings_free(&pieces);
+	return problem;
+}
+
+static char *store_number(const struct rdt_flag *flag, const char *value)
+{
+	uint64_t max = flag->max ? flag->max : UINT64_MAX;
+	uint64_t number;
+
+	if (!rdt_parse_number(value, &number) || number < flag->min || number > max)
+		return rdt_format("expected %" PRIu64 " to %" PRIu64, flag->min, max);
+	*flag->number = number;
+	return NULL;
+}
+
+char *rdt_flag_store(const struct rdt_flag *flag, const char *value)
+{
+	if (flag->given)
+		*flag->given = true;
+	if (flag->on) {
+		*flag->on = true;
+		return value ? rdt_format("expected no value") : NULL;
+	}
+	if (!value || !value[0])
+		return rdt_format("expected a value (%s)", flag->value_name);
+	if (flag->list)
+		return store_list(flag, value);
+	if (flag->number)
+		return store_number(flag, value);
+	if (flag->duration_ms)
+		return rdt_parse_duration(value, flag->duration_ms) ?
+			       NULL :
+			       rdt_format(
+				       "expected a time from 1ms to 365d, as in 500ms, 30s or 1.5m");
+	*flag->text = value;
+	return check_choice(flag, value);
+}
+
+/* @spelling has its dashes. Complains when there is no such flag. */
+static const struct rdt_flag *find_flag(const struct rdt_usage *usage, const char *command,
+					const char *spelling)
+{
+	struct rdt_strings names = { 0 };
+	RDT_AUTOFREE char *remedy = NULL;
+
+	for (size_t i = 0; i < usage->flag_count; i++)
+		if (rdt_starts_with(spelling, "--") && !strcmp(spelling + 2, usage->flags[i].name))
+			return &usage->flags[i];
+	for (size_t i = 0; i < usage->flag_count; i++)
+		rdt_strings_add(&names, "--%s", usage->flags[i].name);
+	rdt_strings_add(&names, "--help");
+	remedy = rdt_suggest(spelling, (const char *const *)names.items);
+	rdt_complain("%s has no flag %s: %s", command, spelling, remedy);
+	rdt_strings_free(&names);
+	return NULL;
+}
+
+/* Takes the flag at argv[*at], and leaves *at on the last argument used. */
+static bool take_flag(const struct rdt_usage *usage, int argc, char **argv, int *at)
+{
+	const char *argument = argv[*at];
+	const char *equals = strchr(argument, '=');
+	RDT_AUTOFREE char *spelling = rdt_format("%.*s", (int)strcspn(argument, "="), argument);
+	const struct rdt_flag *flag = find_flag(usage, argv[0], spelling);
+	const char *value = equals ? equals + 1 : NULL;
+	RDT_AUTOFREE char *problem = NULL;
+
+	if (!flag)
+		return false;
+	if (!value && !flag->on && *at + 1 < argc && !rdt_starts_with(argv[*at + 1], "--"))
+		value = argv[++*at];
+	problem = rdt_flag_store(flag, value);
+	if (problem)
+		rdt_complain("%s%s%s: %s", spelling, value ? " " : "", value ? value : "", problem);
+	return !problem;
+}
+
+int rdt_flags_parse(const struct rdt_usage *usage, int argc, char **argv,
+		    struct rdt_strings *operands)
+{
+	bool flags_ended = false;
+
+	for (int i = 1; i < argc; i++) {
+		if (flags_ended || argv[i][0] != '-' || !argv[i][1]) {
+			if (!operands) {
+				rdt_complain("%s: unexpected argument; see rdmatorture %s --help",
+					     argv[i], argv[0]);
+				return RDT_EXIT_USAGE;
+			}
+			rdt_strings_add(operands, "%s", argv[i]);
+			flags_ended |= usage->operands_are_a_command;
+		} else if (strcmp(argv[i], "--") == 0) {
+			flags_ended = true;
+		} else if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+			print_help(usage);
+			return RDT_EXIT_CLEAN;
+		} else if (!take_flag(usage, argc, argv, &i)) {
+			return RDT_EXIT_USAGE;
+		}
+	}
+	return RDT_FLAGS_PARSED;
+}
