@@ -53,6 +53,10 @@ enum rdt_cap {
 	RDT_CAP_VERBS = 1 << 13,
 	/* A guest of ours: a workload may change links and devices. */
 	RDT_CAP_DISPOSABLE = 1 << 14,
+	/* A send succeeds only once it has completed a receive at the peer. */
+	RDT_CAP_SEND_ACKED = 1 << 15,
+	/* When one end of a connection goes, the other always gets an event that says so. */
+	RDT_CAP_PEER_NOTICES = 1 << 16,
 };
 
 /* Trouble that a simulated adapter makes, drawn from the seed. */

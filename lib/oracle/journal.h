@@ -20,7 +20,7 @@
 #define RDT_HISTORY_RECORDS 96
 #define RDT_THREAD_NAME_SIZE 16
 
-/* One step in an object's life. rdt_record_describe() puts it in words. */
+/* One step in an object's life. lib/oracle/history.c puts it in words. */
 struct rdt_record {
 	/* The worker's CLOCK_MONOTONIC. */
 	uint64_t time_ns;
@@ -56,9 +56,6 @@ struct rdt_journal_finding {
 	uint32_t invariant;
 	/* Rounds that hit. */
 	_Atomic uint64_t count;
-	/* The worker's own: the signature's hash, and the last round counted. */
-	_Atomic uint64_t key;
-	_Atomic uint64_t counted_round;
 	/* How far into the workload it first appeared. */
 	uint64_t elapsed_ns;
 	uint64_t round;
