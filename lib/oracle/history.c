@@ -1,0 +1,181 @@
+/*
+ * Lanes are read while their threads write them, or after a crash has damaged them. A torn
+ * record makes one odd line; nothing here trusts an index or a terminator.
+ */
+#include "lib/oracle/history.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/oracle/relaxed.h"
+
+static const char *const nouns[RDT_KINDS] = {
+	[RDT_KIND_NONE] = "stack",
+	[RDT_KIND_ENDPOINT] = "endpoint",
+	[RDT_KIND_LISTENER] = "listener",
+	[RDT_KIND_AGENT] = "agent",
+	[RDT_KIND_CQ] = "cq",
+	[RDT_KIND_QP] = "qp",
+	[RDT_KIND_SRQ] = "srq",
+	[RDT_KIND_MR] = "mr",
+	[RDT_KIND_MW] = "mw",
+	[RDT_KIND_AH] = "ah",
+	[RDT_KIND_PD] = "pd",
+	[RDT_KIND_CHANNEL] = "channel",
+	[RDT_KIND_DEVICE] = "device",
+	[RDT_KIND_PROCESS] = "process",
+	[RDT_KIND_SEND] = "send",
+	[RDT_KIND_RECEIVE] = "receive",
+	[RDT_KIND_MAD] = "mad",
+};
+
+const char *rdt_token_noun(rdt_token token)
+{
+	return nouns[rdt_token_kind(token)];
+}
+
+const char *rdt_token_name(rdt_token token, char name[RDT_TOKEN_NAME_SIZE])
+{
+	if (token)
+		snprintf(name, RDT_TOKEN_NAME_SIZE, "%s %u.%u", rdt_token_noun(token),
+			 rdt_token_slot(token), rdt_token_generation(token));
+	else
+		snprintf(name, RDT_TOKEN_NAME_SIZE, "%s", rdt_token_noun(token));
+	return name;
+}
+
+/* As in "-ECANCELED". */
+static void describe_result(int32_t value, char *text, size_t size)
+{
+	const char *name = value < 0 && value > -4096 ? strerrorname_np(-value) : NULL;
+
+	if (name)
+		snprintf(text, size, "-%s", name);
+	else
+		snprintf(text, size, "%d", value);
+}
+
+void rdt_record_describe(const struct rdt_record *record, const char *phrase, char *text,
+			 size_t size)
+{
+	char name[RDT_TOKEN_NAME_SIZE], owner[RDT_TOKEN_NAME_SIZE], result[24];
+
+	rdt_token_name(record->object, name);
+	describe_result(record->value, result, sizeof(result));
+	switch (record->step) {
+	case RDT_STEP_CALL:
+		snprintf(text, size, "%s: calls %s", name, phrase);
+		break;
+	case RDT_STEP_RETURN:
+		snprintf(text, size, "%s: %s returns %s", name, phrase, result);
+		break;
+	case RDT_STEP_CALLBACK:
+		snprintf(text, size, "%s: %s callback starts%s%s", name, phrase,
+			 record->value ? ", status " : "", record->value ? result : "");
+		break;
+	case RDT_STEP_CALLBACK_END:
+		snprintf(text, size, "%s: callback ends", name);
+		break;
+	case RDT_STEP_DELIVERY:
+		snprintf(text, size, "%s: holds the message of %s", name,
+			 rdt_token_name(record->owner, owner));
+		break;
+	case RDT_STEP_VIOLATION:
+		snprintf(text, size, "%s: *** %s ***", name, phrase);
+		break;
+	default:
+		snprintf(text, size, "%s: %s", name, phrase);
+		break;
+	}
+}
+
+/* Byte by byte, because a sanitizer intercepts the string functions. */
+static void copy_text(char *to, const volatile char *from, size_t size)
+{
+	size_t length = 0;
+
+	for (; length + 1 < size && from[length]; length++)
+		to[length] = from[length];
+	to[length] = '\0';
+}
+
+struct selection {
+	const struct rdt_journal *journal;
+	/* 0 selects every record. */
+	rdt_token subject;
+	rdt_token owner;
+	/* For each lane, how many records are still unread, and the oldest that is left. */
+	uint64_t unread[RDT_JOURNAL_LANES];
+	uint64_t oldest[RDT_JOURNAL_LANES];
+};
+
+static bool selects(const struct selection *selection, const struct rdt_record *record)
+{
+	return !selection->subject || record->object == selection->subject ||
+	       record->owner == selection->subject ||
+	       (selection->owner && record->object == selection->owner);
+}
+
+static const struct rdt_record *newest_unread(struct selection *selection, size_t lane)
+{
+	const struct rdt_record *records = selection->journal->lanes[lane].records;
+
+	for (; selection->unread[lane] > selection->oldest[lane]; selection->unread[lane]--) {
+		const struct rdt_record *record =
+			&records[(selection->unread[lane] - 1) % RDT_LANE_RECORDS];
+
+		if (selects(selection, record))
+			return record;
+	}
+	return NULL;
+}
+
+static bool take_newest(struct selection *selection, struct rdt_history_entry *entry)
+{
+	const struct rdt_journal *journal = selection->journal;
+	struct rdt_record newest = { 0 };
+	char phrase[RDT_PHRASE_SIZE];
+	size_t from = RDT_JOURNAL_LANES;
+
+	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++) {
+		const struct rdt_record *record = newest_unread(selection, lane);
+
+		if (record && record->time_ns >= newest.time_ns) {
+			newest = *record;
+			from = lane;
+		}
+	}
+	if (from == RDT_JOURNAL_LANES)
+		return false;
+	selection->unread[from]--;
+	entry->time_ns = newest.time_ns;
+	copy_text(entry->thread, journal->lanes[from].thread, sizeof(entry->thread));
+	copy_text(phrase, journal->phrases[newest.phrase % RDT_JOURNAL_PHRASES], sizeof(phrase));
+	rdt_record_describe(&newest, phrase, entry->text, sizeof(entry->text));
+	return true;
+}
+
+size_t rdt_history_of(const struct rdt_journal *journal, rdt_token subject, rdt_token owner,
+		      struct rdt_history_entry *entries, size_t capacity)
+{
+	struct selection selection = { .journal = journal, .subject = subject, .owner = owner };
+	size_t count = 0;
+
+	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++) {
+		uint64_t written = rdt_load(&journal->lanes[lane].written);
+
+		selection.unread[lane] = written;
+		selection.oldest[lane] =
+			written > RDT_LANE_RECORDS ? written - RDT_LANE_RECORDS : 0;
+	}
+	while (count < capacity && take_newest(&selection, &entries[capacity - count - 1]))
+		count++;
+	memmove(entries, entries + capacity - count, count * sizeof(*entries));
+	return count;
+}
+
+size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_entry *entries,
+			  size_t capacity)
+{
+	return rdt_history_of(journal, 0, 0, entries, capacity);
+}

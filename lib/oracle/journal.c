@@ -1,0 +1,206 @@
+/*
+ * The writing side of the journal. It is compiled without thread instrumentation: history is not
+ * state that the threads under test share.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/oracle/record.h"
+#include "lib/oracle/relaxed.h"
+
+/* The part of a lane that only this process needs. A cache line each. */
+struct lane_owner {
+	_Alignas(64) _Atomic int thread_id;
+	_Atomic uint64_t serial;
+	_Atomic rdt_token object;
+	_Atomic(const char *) call;
+	_Atomic(const char *) waiting_for;
+};
+
+static struct rdt_journal *journal;
+static void (*note_function)(const char *text);
+static pthread_key_t lane_key;
+static struct lane_owner owners[RDT_JOURNAL_LANES];
+/* Open addressing on the phrase's address; index 0 stays empty, for when the table is full. */
+static _Atomic(const char *) phrases[RDT_JOURNAL_PHRASES];
+
+static _Thread_local struct {
+	struct rdt_lane *lane;
+	struct lane_owner *owner;
+	unsigned int call_depth;
+	uint64_t calls;
+} self;
+
+static void release_lane(void *owner)
+{
+	rdt_store(&((struct lane_owner *)owner)->thread_id, 0);
+	self.lane = NULL;
+}
+
+void rdt_record_to_journal(struct rdt_journal *destination)
+{
+	if (!journal)
+		pthread_key_create(&lane_key, release_lane);
+	journal = destination;
+}
+
+void rdt_record_to_function(void (*note)(const char *text))
+{
+	note_function = note;
+}
+
+struct rdt_journal *rdt_record_journal(void)
+{
+	return journal;
+}
+
+/* Byte by byte, because a sanitizer intercepts the string functions. */
+static void store_text(volatile char *to, const char *from, size_t size)
+{
+	size_t length = 0;
+
+	for (; length + 1 < size && from[length]; length++)
+		to[length] = from[length];
+	to[length] = '\0';
+}
+
+static bool name_is_taken(const char *name)
+{
+	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++) {
+		const volatile char *other = journal->lanes[lane].thread;
+		size_t at = 0;
+
+		if (&journal->lanes[lane] == self.lane || !rdt_load(&owners[lane].thread_id))
+			continue;
+		while (name[at] && name[at] == other[at])
+			at++;
+		if (name[at] == other[at])
+			return true;
+	}
+	return false;
+}
+
+static void name_lane(void)
+{
+	char given[RDT_THREAD_NAME_SIZE] = "thread", name[RDT_THREAD_NAME_SIZE];
+
+	pthread_getname_np(pthread_self(), given, sizeof(given));
+	snprintf(name, sizeof(name), "%s", given);
+	for (unsigned char copy = 2; copy < 100 && name_is_taken(name); copy++)
+		snprintf(name, sizeof(name), "%.11s-%u", given, copy);
+	store_text(self.lane->thread, name, sizeof(name));
+}
+
+/* Takes lanes in turn, so that the records of a thread that has ended last as long as they can. */
+static bool claim_lane(void)
+{
+	if (self.lane)
+		return true;
+	for (size_t tries = 0; journal && tries < RDT_JOURNAL_LANES; tries++) {
+		size_t lane = rdt_add(&journal->lanes_claimed, 1) % RDT_JOURNAL_LANES;
+		int vacant = 0;
+
+		if (!rdt_replace(&owners[lane].thread_id, &vacant, gettid()))
+			continue;
+		self.lane = &journal->lanes[lane];
+		self.owner = &owners[lane];
+		rdt_store(&self.lane->written, 0);
+		name_lane();
+		pthread_setspecific(lane_key, self.owner);
+		return true;
+	}
+	return false;
+}
+
+static uint16_t intern(const char *phrase)
+{
+	size_t index = (uintptr_t)phrase * 0x9e3779b97f4a7c15ULL >> 40;
+
+	for (size_t tries = 0; phrase && tries < RDT_JOURNAL_PHRASES; tries++) {
+		size_t at = 1 + (index + tries) % (RDT_JOURNAL_PHRASES - 1);
+		const char *held = rdt_load(&phrases[at]);
+
+		if (!held && rdt_replace(&phrases[at], &held, phrase)) {
+			store_text(journal->phrases[at], phrase, RDT_PHRASE_SIZE);
+			return (uint16_t)at;
+		}
+		if (held == phrase)
+			return (uint16_t)at;
+	}
+	return 0;
+}
+
+void rdt_record(enum rdt_step step, rdt_token object, rdt_token owner, const char *phrase,
+		int value)
+{
+	struct rdt_record record = {
+		.object = object, .owner = owner, .value = value, .step = step
+	};
+	struct timespec now;
+	uint64_t written;
+
+	if (note_function) {
+		char text[sizeof(((struct rdt_history_entry *)NULL)->text)];
+
+		rdt_record_describe(&record, phrase, text, sizeof(text));
+		note_function(text);
+	}
+	if (!claim_lane())
+		return;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	record.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	record.phrase = intern(phrase);
+	written = rdt_load(&self.lane->written);
+	self.lane->records[written % RDT_LANE_RECORDS] = record;
+	atomic_store_explicit(&self.lane->written, written + 1, memory_order_release);
+}
+
+void rdt_call_begin(rdt_token object, rdt_token owner, const char *name)
+{
+	rdt_record(RDT_STEP_CALL, object, owner, name, 0);
+	if (self.call_depth++ || !self.lane)
+		return;
+	rdt_store(&self.owner->serial, rdt_load(&self.owner->serial) + 1);
+	rdt_store(&self.owner->object, object);
+	rdt_store(&self.owner->call, name);
+}
+
+int rdt_call_end(rdt_token object, rdt_token owner, const char *name, int result)
+{
+	self.calls++;
+	if (!--self.call_depth && self.lane)
+		rdt_store(&self.owner->call, NULL);
+	rdt_record(RDT_STEP_RETURN, object, owner, name, result);
+	return result;
+}
+
+uint64_t rdt_calls_take_count(void)
+{
+	uint64_t calls = self.calls;
+
+	self.calls = 0;
+	return calls;
+}
+
+void rdt_record_waiting(rdt_token object, const char *what)
+{
+	if (!claim_lane())
+		return;
+	if (!self.call_depth)
+		rdt_store(&self.owner->object, object);
+	rdt_store(&self.owner->waiting_for, what);
+}
+
+bool rdt_lane_activity(size_t lane, struct rdt_activity *activity)
+{
+	struct lane_owner *owner = &owners[lane];
+
+	activity->thread_id = rdt_load(&owner->thread_id);
+	activity->call = rdt_load(&owner->call);
+	activity->serial = rdt_load(&owner->serial);
+	activity->object = rdt_load(&owner->object);
+	activity->waiting_for = rdt_load(&owner->waiting_for);
+	return activity->thread_id != 0;
+}

@@ -1,0 +1,131 @@
+#include "lib/oracle/violation.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "lib/oracle/ledger.h"
+#include "lib/oracle/record.h"
+#include "lib/oracle/relaxed.h"
+
+/* More than there can be rounds in progress at once. */
+#define RECENT_ROUNDS 256
+
+/* The private side of each of the journal's findings. */
+static struct {
+	_Atomic uint64_t signature_hash;
+	/* The low bits of the rounds already counted. */
+	_Atomic uint16_t counted[RECENT_ROUNDS];
+} seen[RDT_JOURNAL_FINDINGS];
+
+static _Atomic uint64_t counts[RDT_INVARIANTS];
+static _Atomic uint64_t total;
+static uint64_t started_ns;
+static void (*fail_function)(const char *invariant, const char *signature, const char *account);
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void rdt_violations_to_function(void (*fail)(const char *invariant, const char *signature,
+					     const char *account))
+{
+	fail_function = fail;
+}
+
+void rdt_violations_start_clock(void)
+{
+	started_ns = now_ns();
+}
+
+uint64_t rdt_violation_count(enum rdt_invariant invariant)
+{
+	return rdt_load(&counts[invariant]);
+}
+
+uint64_t rdt_violation_total(void)
+{
+	return rdt_load(&total);
+}
+
+/* FNV-1a; never 0. */
+static uint64_t hash_signature(enum rdt_invariant invariant, const char *signature)
+{
+	uint64_t hash = 0xcbf29ce484222325ULL + invariant;
+
+	for (; *signature; signature++)
+		hash = (hash ^ (unsigned char)*signature) * 0x100000001b3ULL;
+	return hash | 1;
+}
+
+/* Round 0 is whatever happens outside rounds, where each hit counts. */
+static void count_round(struct rdt_journal *journal, size_t index, uint64_t round)
+{
+	uint16_t mark = (uint16_t)(round / RECENT_ROUNDS * 2 + 1);
+
+	if (!round || rdt_swap(&seen[index].counted[round % RECENT_ROUNDS], mark) != mark)
+		rdt_add(&journal->findings[index].count, 1);
+}
+
+static void write_finding(struct rdt_journal *journal, enum rdt_invariant invariant,
+			  rdt_token subject, const char *signature, const char *account)
+{
+	uint64_t hash = hash_signature(invariant, signature);
+	uint64_t round = rdt_ledger_round_of(subject);
+
+	for (size_t index = 0; index < RDT_JOURNAL_FINDINGS; index++) {
+		struct rdt_journal_finding *finding = &journal->findings[index];
+		uint64_t held = 0;
+		bool first = rdt_replace(&seen[index].signature_hash, &held, hash);
+
+		if (!first && held != hash)
+			continue;
+		count_round(journal, index, round);
+		if (!first)
+			return;
+		finding->history_length =
+			(uint32_t)rdt_history_of(journal, subject, rdt_ledger_owner_of(subject),
+						 finding->history, RDT_HISTORY_RECORDS);
+		finding->invariant = invariant;
+		finding->elapsed_ns = now_ns() - started_ns;
+		finding->round = round;
+		snprintf(finding->signature, sizeof(finding->signature), "%s", signature);
+		snprintf(finding->account, sizeof(finding->account), "%s", account);
+		snprintf(finding->setting, sizeof(finding->setting), "%s", journal->setting);
+		atomic_store_explicit(&finding->ready, 1, memory_order_release);
+		return;
+	}
+}
+
+void rdt_violation(enum rdt_invariant invariant, rdt_token subject, const char *detail,
+		   const char *format, ...)
+{
+	struct rdt_journal *journal = rdt_record_journal();
+	char signature[sizeof(journal->findings->signature)];
+	char account[sizeof(journal->findings->account)];
+	char name[RDT_TOKEN_NAME_SIZE];
+	va_list arguments;
+	int length = 0;
+
+	rdt_record(RDT_STEP_VIOLATION, subject, 0, rdt_invariant_name(invariant), 0);
+	if (subject) {
+		snprintf(signature, sizeof(signature), "%s:%s", rdt_token_noun(subject), detail);
+		length = snprintf(account, sizeof(account), "%s: ", rdt_token_name(subject, name));
+	} else {
+		snprintf(signature, sizeof(signature), "%s", detail);
+	}
+	va_start(arguments, format);
+	vsnprintf(account + length, sizeof(account) - (size_t)length, format, arguments);
+	va_end(arguments);
+
+	if (fail_function)
+		fail_function(rdt_invariant_name(invariant), signature, account);
+	else if (journal)
+		write_finding(journal, invariant, subject, signature, account);
+	rdt_add(&counts[invariant], 1);
+	rdt_add(&total, 1);
+}

@@ -1,0 +1,31 @@
+/* Reporting a broken invariant. */
+#ifndef RDT_ORACLE_VIOLATION_H
+#define RDT_ORACLE_VIOLATION_H
+
+#include "lib/oracle/invariant.h"
+#include "lib/oracle/token.h"
+
+/**
+ * rdt_violation() - record that @invariant was broken, and go on
+ * @subject: the object or work whose history explains it; 0 for every thread's latest
+ * @detail: what makes it this bug, in a few hyphenated words: no ids, addresses or counts.
+ *          The signature is the subject's kind and this.
+ * @format: the account, in plain words; the subject's name is put in front
+ *
+ * Never blocks, and may be called from any thread.
+ */
+void rdt_violation(enum rdt_invariant invariant, rdt_token subject, const char *detail,
+		   const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Sends violations to @fail instead of the journal. Set before any other thread starts. */
+void rdt_violations_to_function(void (*fail)(const char *invariant, const char *signature,
+					     const char *account));
+
+/* Starts the clock by which findings say how soon they appeared. */
+void rdt_violations_start_clock(void);
+
+/* How many have been reported so far, of one invariant or of all. */
+uint64_t rdt_violation_count(enum rdt_invariant invariant);
+uint64_t rdt_violation_total(void);
+
+#endif
