@@ -69,9 +69,13 @@ void rdt_object_destroying(rdt_token object)
 }
 
 /* A callback that is running now reports itself as it leaves, when its name is at hand. */
-void rdt_object_destroyed(rdt_token object)
+bool rdt_object_destroyed(rdt_token object)
 {
-	rdt_set_bits(word_of(object), DESTROYED);
+	if (!(rdt_set_bits(word_of(object), DESTROYED) & DESTROYED))
+		return true;
+	rdt_violation(RDT_WRONG_RESULT, object, "destroyed-twice",
+		      "two calls to destroy it both succeeded.");
+	return false;
 }
 
 bool rdt_object_release(rdt_token object)

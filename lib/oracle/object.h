@@ -22,7 +22,8 @@ void rdt_object_leave(rdt_token object, const char *callback);
 
 /* Bracket the call that promises to wait out the object's callbacks. Only success counts. */
 void rdt_object_destroying(rdt_token object);
-void rdt_object_destroyed(rdt_token object);
+/* Returns false after reporting a second success. */
+bool rdt_object_destroyed(rdt_token object);
 
 /* Gives up the token. Returns false if a callback still uses the context: then never free it. */
 bool rdt_object_release(rdt_token object);

@@ -150,6 +150,8 @@ bool rdt_work_enter(rdt_token work, int status)
 void rdt_work_leave(rdt_token work)
 {
 	rdt_record(RDT_STEP_CALLBACK_END, work, rdt_ledger_owner_of(work), NULL, 0);
+	/* Publishes the notes to rdt_work_state(). A fence is no edge to ThreadSanitizer. */
+	atomic_thread_fence(memory_order_release);
 	rdt_add(word_of(work), FINISHED - 1);
 }
 
@@ -205,7 +207,6 @@ bool rdt_work_respond(rdt_token request)
 	uint64_t word = slot ? rdt_load(&slot->word) : 0;
 	bool current;
 
-	rdt_record(RDT_STEP_NOTE, request, rdt_ledger_owner_of(request), "its response arrives", 0);
 	do {
 		current = slot && rdt_word_is_of(word, request);
 	} while (current &&
@@ -281,6 +282,7 @@ struct rdt_work_state rdt_work_state(rdt_token work)
 {
 	uint64_t word = rdt_load(word_of(work));
 
+	atomic_thread_fence(memory_order_acquire);
 	return (struct rdt_work_state){
 		.outcome = outcome_in(word),
 		.exactly_once = word & EXACTLY_ONCE,

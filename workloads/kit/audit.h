@@ -1,0 +1,9 @@
+#ifndef RDT_KIT_AUDIT_H
+#define RDT_KIT_AUDIT_H
+
+#include "workloads/kit/scene.h"
+
+/* Judges wrong-result: whether a drained round's statuses, payloads and order are possible. */
+void rdt_audit(struct rdt_scene *scene);
+
+#endif

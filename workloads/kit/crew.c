@@ -1,0 +1,335 @@
+#include "workloads/kit/crew.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/oracle/ledger.h"
+#include "lib/oracle/record.h"
+#include "lib/oracle/relaxed.h"
+#include "lib/race/line.h"
+
+#define WIDEST_CREW 4
+
+struct member {
+	struct rdt_racer racer;
+	struct crew *crew;
+	pthread_t thread;
+};
+
+/* The leader writes all of this, and the others read it between the two barriers of a round. */
+struct crew {
+	struct rdt_crews *all;
+	struct rdt_round round;
+	pthread_barrier_t barrier;
+	bool dismissed;
+	struct rdt_line line;
+	struct rdt_shot shot;
+	/* Written by each side's first racer. */
+	uint64_t duration_ns[2];
+};
+
+struct rdt_crews {
+	struct rdt_run *run;
+	struct rdt_batch *batch;
+	unsigned int min_rounds;
+	uint64_t end_ns;
+	/* Held while threads are started; guards all_started. */
+	pthread_mutex_t gate;
+	bool all_started;
+	unsigned int member_count;
+	struct member *members;
+	struct crew crews[];
+};
+
+static _Thread_local uint64_t work_counted[2];
+
+void rdt_count_work(bool exactly_once)
+{
+	work_counted[exactly_once]++;
+}
+
+static void tally_own_counts(struct rdt_tally *tally)
+{
+	rdt_add(&tally->operations, rdt_calls_take_count());
+	if (work_counted[true])
+		rdt_add(&tally->exactly_once, work_counted[true]);
+	if (work_counted[false])
+		rdt_add(&tally->at_most_once, work_counted[false]);
+	memset(work_counted, 0, sizeof(work_counted));
+}
+
+static void focus(bool racing)
+{
+	if (rdt_pace.scheduler)
+		rdt_pace.scheduler->focus(racing);
+}
+
+static void run_side(struct member *member)
+{
+	struct crew *crew = member->crew;
+	const struct rdt_workload *workload = crew->all->run->workload;
+	unsigned int index = member->racer.index;
+	unsigned int side = index < 2 ? index : workload->crowd == RDT_CROWD_SIDE_1;
+	int64_t delay_ns = side ? crew->shot.offset_ns : -crew->shot.offset_ns;
+	uint64_t began_ns;
+
+	if (delay_ns > 0)
+		rdt_delay((uint64_t)delay_ns);
+	began_ns = rdt_pace.scheduler ? 0 : rdt_now_ns();
+	rdt_line_enter(&crew->line, side);
+	workload->racers[side](&member->racer);
+	rdt_line_leave(&crew->line, side);
+	if (index < 2 && !rdt_pace.scheduler)
+		crew->duration_ns[side] = rdt_now_ns() - began_ns;
+}
+
+static void follow(struct member *member)
+{
+	struct crew *crew = member->crew;
+
+	for (;;) {
+		pthread_barrier_wait(&crew->barrier);
+		if (crew->dismissed)
+			return;
+		rdt_ledger_set_round(crew->round.number);
+		if (!rdt_pace.scheduler)
+			rdt_line_await_opening(&crew->line);
+		run_side(member);
+		pthread_barrier_wait(&crew->barrier);
+		tally_own_counts(crew->all->run->tally);
+	}
+}
+
+/* The scheduler has no use for a spinning line: there, the barrier is the start. */
+static void start(struct crew *crew)
+{
+	void (*launch)(struct rdt_round *round) = crew->all->run->workload->launch;
+
+	crew->line = (struct rdt_line){ 0 };
+	if (!rdt_pace.scheduler) {
+		pthread_barrier_wait(&crew->barrier);
+		rdt_line_gather(&crew->line, crew->round.width - 1);
+	}
+	focus(true);
+	rdt_store(&crew->round.racing, true);
+	if (launch)
+		launch(&crew->round);
+	if (rdt_pace.scheduler)
+		pthread_barrier_wait(&crew->barrier);
+	else
+		rdt_line_open(&crew->line);
+}
+
+static void race(struct member *leader)
+{
+	struct crew *crew = leader->crew;
+	struct rdt_run *run = crew->all->run;
+	struct rdt_round *round = &crew->round;
+
+	if (!rdt_pace.scheduler)
+		crew->shot = run->blind ? rdt_aim_blindly(&round->random) :
+					  rdt_aim_draw(&run->aims[round->variant], &round->random);
+	start(crew);
+	run_side(leader);
+	pthread_barrier_wait(&crew->barrier);
+	rdt_store(&round->racing, false);
+	focus(false);
+	round->overlapped = rdt_line_overlapped(&crew->line);
+	round->winner = rdt_line_first_to_finish(&crew->line);
+}
+
+static void score(struct crew *crew)
+{
+	struct rdt_run *run = crew->all->run;
+	struct rdt_round *round = &crew->round;
+
+	if (run->workload->finish)
+		run->workload->finish(round);
+	if (!rdt_pace.scheduler)
+		rdt_aim_learn(&run->aims[round->variant], crew->shot, crew->duration_ns,
+			      round->winner);
+	rdt_add(&run->tally->rounds, 1);
+	rdt_add(&run->tally->overlaps, round->overlapped);
+	rdt_add(&run->tally->wins[round->winner], 1);
+}
+
+/* Free-running rounds take the variants in turn, so that even a short run meets them all. */
+static unsigned int pick_variant(const struct rdt_workload *workload, const struct rdt_round *round)
+{
+	unsigned int fitting[RDT_MAX_VARIANTS];
+	unsigned int count = 0;
+
+	for (unsigned int at = 0; at < RDT_MAX_VARIANTS && workload->variants[at].name; at++) {
+		if (!(workload->variants[at].needs & ~round->batch->caps))
+			fitting[count++] = at;
+	}
+	if (!count)
+		return 0;
+	return fitting[rdt_pace.scheduler ? rdt_pace.scheduler->choose(count) :
+					    round->number % count];
+}
+
+static void play_round(struct member *leader)
+{
+	static const struct rdt_fixture bare;
+	struct rdt_run *run = leader->crew->all->run;
+	const struct rdt_workload *workload = run->workload;
+	const struct rdt_fixture *fixture = workload->fixture ? workload->fixture : &bare;
+	struct rdt_round *round = &leader->crew->round;
+	int err;
+
+	round->number = rdt_add(&run->rounds_begun, 1) + 1;
+	round->variant = pick_variant(workload, round);
+	rdt_ledger_set_round(round->number);
+	memset(round->state, 0, workload->round_size);
+	if (fixture->begin_round)
+		fixture->begin_round(round);
+	err = workload->setup ? workload->setup(round) : 0;
+	if (err)
+		rdt_store(&run->setup_error, err);
+	else
+		race(leader);
+	if (fixture->settle_round)
+		fixture->settle_round(round);
+	if (!err)
+		score(leader->crew);
+	if (workload->teardown)
+		workload->teardown(round);
+	if (fixture->end_round)
+		fixture->end_round(round);
+	tally_own_counts(run->tally);
+}
+
+static bool batch_is_over(const struct rdt_crews *all, unsigned int rounds)
+{
+	if (rdt_load(&all->run->stop) || rdt_ledger_is_crowded())
+		return true;
+	return rounds >= all->min_rounds && rdt_now_ns() >= all->end_ns;
+}
+
+static void lead(struct member *leader)
+{
+	struct crew *crew = leader->crew;
+
+	for (unsigned int rounds = 0; !batch_is_over(crew->all, rounds); rounds++)
+		play_round(leader);
+	crew->dismissed = true;
+	pthread_barrier_wait(&crew->barrier);
+}
+
+static void *member_main(void *argument)
+{
+	struct member *member = argument;
+	struct rdt_crews *all = member->crew->all;
+	char name[RDT_THREAD_NAME_SIZE];
+	bool all_started;
+
+	snprintf(name, sizeof(name), "racer-%u%c", member->crew->round.crew,
+		 (char)('a' + member->racer.index % 26));
+	pthread_setname_np(pthread_self(), name);
+	pthread_mutex_lock(&all->gate);
+	all_started = all->all_started;
+	pthread_mutex_unlock(&all->gate);
+	if (all_started && member->racer.index)
+		follow(member);
+	else if (all_started)
+		lead(member);
+	return NULL;
+}
+
+int rdt_crews_race(struct rdt_crews *all, struct rdt_batch_length length)
+{
+	unsigned int started = 0;
+	int err = 0;
+
+	all->min_rounds = length.rounds;
+	all->end_ns = length.duration_ns ? rdt_now_ns() + length.duration_ns : 0;
+	pthread_mutex_lock(&all->gate);
+	while (started < all->member_count && !err) {
+		struct member *member = &all->members[started];
+
+		err = -pthread_create(&member->thread, NULL, member_main, member);
+		started += !err;
+	}
+	all->all_started = !err;
+	pthread_mutex_unlock(&all->gate);
+	while (started)
+		pthread_join(all->members[--started].thread, NULL);
+	return err;
+}
+
+static unsigned int count_crews(const struct rdt_run *run, struct rdt_batch *batch)
+{
+	const struct rdt_workload *workload = run->workload;
+	unsigned int width = 2, crews;
+
+	if (workload->crowd && rdt_draw_one_in(&batch->random, 3))
+		width += rdt_draw_count(&batch->random, WIDEST_CREW - 2);
+	crews = run->threads > width ? run->threads / width : 1;
+	return workload->max_crews && crews > workload->max_crews ? workload->max_crews : crews;
+}
+
+/* A crowd takes in every thread; without one, a thread that has no opponent sits out. */
+static unsigned int width_of(const struct rdt_run *run, unsigned int crews, unsigned int crew)
+{
+	return run->workload->crowd ? run->threads / crews + (crew < run->threads % crews) : 2;
+}
+
+static bool form_crew(struct rdt_crews *all, unsigned int number)
+{
+	struct rdt_batch *batch = all->batch;
+	struct crew *crew = &all->crews[number];
+	struct rdt_round *round = &crew->round;
+
+	crew->all = all;
+	round->batch = batch;
+	round->crew = number;
+	round->width = width_of(all->run, batch->crews, number);
+	round->random = rdt_random_stream(rdt_random_next(&batch->random), 0);
+	rdt_bell_init(&round->bell);
+	pthread_barrier_init(&crew->barrier, NULL, round->width);
+	for (unsigned int index = 0; index < round->width; index++)
+		all->members[all->member_count++] = (struct member){
+			.racer = { round, index, rdt_random_stream(round->random.state, index) },
+			.crew = crew,
+		};
+	round->state = calloc(1, all->run->workload->round_size + 1);
+	return round->state;
+}
+
+struct rdt_crews *rdt_crews_form(struct rdt_run *run, struct rdt_batch *batch)
+{
+	struct rdt_crews *all;
+	bool formed = true;
+
+	batch->crews = count_crews(run, batch);
+	all = calloc(1, sizeof(*all) + batch->crews * sizeof(all->crews[0]));
+	if (all)
+		all->members = calloc(run->threads, sizeof(*all->members));
+	if (!all || !all->members) {
+		free(all);
+		return NULL;
+	}
+	all->run = run;
+	all->batch = batch;
+	pthread_mutex_init(&all->gate, NULL);
+	for (unsigned int number = 0; number < batch->crews; number++)
+		formed &= form_crew(all, number);
+	if (formed)
+		return all;
+	rdt_crews_free(all);
+	return NULL;
+}
+
+void rdt_crews_free(struct rdt_crews *all)
+{
+	for (unsigned int number = 0; number < all->batch->crews; number++) {
+		pthread_barrier_destroy(&all->crews[number].barrier);
+		rdt_bell_destroy(&all->crews[number].round.bell);
+		free(all->crews[number].round.state);
+	}
+	pthread_mutex_destroy(&all->gate);
+	free(all->members);
+	free(all);
+}

@@ -1,0 +1,12 @@
+/* All that a portable workload needs. */
+#ifndef RDT_KIT_KIT_H
+#define RDT_KIT_KIT_H
+
+#include <errno.h>
+
+#include "workloads/kit/connection.h"
+#include "workloads/kit/mad.h"
+#include "workloads/kit/postings.h"
+#include "workloads/kit/queue.h"
+
+#endif

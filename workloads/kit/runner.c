@@ -1,0 +1,185 @@
+#include "workloads/kit/runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/oracle/ledger.h"
+#include "lib/oracle/record.h"
+#include "lib/oracle/relaxed.h"
+#include "lib/oracle/violation.h"
+#include "workloads/kit/crew.h"
+#include "workloads/kit/scene.h"
+
+#define SETTING_SIZE sizeof(((struct rdt_journal *)NULL)->setting)
+
+static const char *const mischief_names[RDT_MISCHIEF_KINDS] = {
+	"delay", "drop", "repeat", "reset", "send-error", "refuse", "no-memory",
+};
+
+/* The @nth of the values whose bits are in @allowed. */
+static int nth_value(unsigned int allowed, uint64_t nth)
+{
+	while (nth--)
+		allowed &= allowed - 1;
+	return __builtin_ctz(allowed);
+}
+
+/* Free-running batches count through every combination, starting from the seed. */
+static void pick_designs(const struct rdt_run *run, struct rdt_batch *batch,
+			 struct rdt_stack_config *config)
+{
+	uint64_t turn = batch->number + rdt_pace.seed % 1024;
+
+	for (size_t design = 0; design < run->backend->design_count; design++) {
+		unsigned int count = (unsigned int)__builtin_popcount(run->designs[design]);
+		uint64_t nth = rdt_pace.scheduler ? rdt_draw(&batch->random, count) : turn % count;
+
+		config->designs[design] = nth_value(run->designs[design], nth);
+		turn /= count;
+	}
+}
+
+static struct rdt_stack_config pick_config(const struct rdt_run *run, struct rdt_batch *batch)
+{
+	struct rdt_stack_config config = {
+		.callbacks = &rdt_scene_callbacks,
+		.device = run->device,
+		.fault = run->fault,
+		.mischief = run->fault ? run->fault->mischief : 0,
+	};
+
+	pick_designs(run, batch, &config);
+	if (rdt_draw_one_in(&batch->random, 2))
+		config.mischief |= rdt_draw_swarm(&batch->random, RDT_MISCHIEF_KINDS);
+	config.few_threads = !rdt_draw(&batch->random, rdt_pace.scheduler ? 2 : 4);
+	config.seed = rdt_pace.scheduler ? rdt_draw(&batch->random, config.mischief ? 4096 : 1) :
+					   rdt_random_next(&batch->random);
+	return config;
+}
+
+static void append(char *setting, const char *first, const char *second)
+{
+	size_t length = strlen(setting);
+
+	snprintf(setting + length, SETTING_SIZE - length, "%s%s", first, second);
+}
+
+static void announce(const struct rdt_run *run, const struct rdt_batch *batch,
+		     const struct rdt_stack_config *config)
+{
+	const char *separator = " mischief=";
+	char setting[SETTING_SIZE];
+
+	snprintf(setting, sizeof(setting), "batch=%llu crews=%u", (unsigned long long)batch->number,
+		 batch->crews);
+	for (size_t at = 0; at < run->backend->design_count; at++) {
+		const struct rdt_design *design = &run->backend->designs[at];
+
+		append(setting, " ", design->key);
+		append(setting, "=", design->values[config->designs[at]]);
+	}
+	for (unsigned int kind = 0; kind < RDT_MISCHIEF_KINDS; kind++) {
+		if (batch->caps & RDT_CAP_MISCHIEF && config->mischief & 1U << kind) {
+			append(setting, separator, mischief_names[kind]);
+			separator = ",";
+		}
+	}
+	run->announce(setting);
+}
+
+static int explain(struct rdt_run *run, const char *step, int err)
+{
+	if (err)
+		snprintf(run->why, sizeof(run->why), "%s could not %s: %s", run->workload->name,
+			 step, strerror(-err));
+	return err == -ENODEV ? -EIO : err;
+}
+
+static int race_in_fixture(struct rdt_run *run, struct rdt_batch *batch, struct rdt_crews *crews,
+			   struct rdt_batch_length length)
+{
+	const struct rdt_workload *workload = run->workload;
+	const struct rdt_fixture *fixture = workload->fixture;
+	int err = fixture && fixture->open ? fixture->open(batch) : 0;
+
+	if (err)
+		return explain(run, "create its shared objects", err);
+	err = explain(run, "prepare a batch", workload->open ? workload->open(batch) : 0);
+	if (!err) {
+		err = explain(run, "start its threads", rdt_crews_race(crews, length));
+		if (workload->close)
+			workload->close(batch);
+	}
+	if (fixture && fixture->close)
+		fixture->close(batch);
+	return err;
+}
+
+static int open_stack(struct rdt_run *run, const struct rdt_stack_config *config,
+		      struct rdt_batch *batch)
+{
+	int err = RDT_CALL(0, "open",
+			   run->backend->open(config, &batch->stack, run->why, sizeof(run->why)));
+
+	if (err)
+		return err;
+	batch->caps = batch->stack->caps | (run->disposable ? RDT_CAP_DISPOSABLE : 0);
+	rdt_store(&run->slowest_ns, batch->stack->slowest_ns);
+	return 0;
+}
+
+static void close_stack(struct rdt_stack *stack)
+{
+	char leak[96] = "";
+
+	if (RDT_CALL(0, "close", stack->backend->close(stack, leak, sizeof(leak)) ? 0 : -EBUSY))
+		rdt_violation(RDT_LEAK, 0, leak,
+			      "The consumer had destroyed all its objects, but the stack still "
+			      "held this: %s.",
+			      leak);
+}
+
+int rdt_run_batch(struct rdt_run *run, struct rdt_batch_length length)
+{
+	const struct rdt_fixture *fixture = run->workload->fixture;
+	struct rdt_batch batch = { .device = run->device, .number = run->batches++ };
+	struct rdt_stack_config config;
+	struct rdt_crews *crews;
+	int err;
+
+	batch.random = rdt_random_stream(rdt_pace.seed, batch.number);
+	config = pick_config(run, &batch);
+	err = open_stack(run, &config, &batch);
+	if (err)
+		return err;
+	batch.state = calloc(1, run->workload->batch_size + 1);
+	crews = batch.state ? rdt_crews_form(run, &batch) : NULL;
+	announce(run, &batch, &config);
+	err = crews ? race_in_fixture(run, &batch, crews, length) :
+		      explain(run, "start a batch", -ENOMEM);
+
+	close_stack(batch.stack);
+	rdt_ledger_sweep();
+	if (batch.fixture && fixture->free)
+		fixture->free(&batch);
+	if (crews)
+		rdt_crews_free(crews);
+	free(batch.state);
+	return err;
+}
+
+int rdt_run_probe(struct rdt_run *run, unsigned int *caps)
+{
+	struct rdt_stack_config config = { .callbacks = &rdt_scene_callbacks,
+					   .device = run->device };
+	struct rdt_batch batch = { 0 };
+	int err = open_stack(run, &config, &batch);
+
+	if (err)
+		return err;
+	*caps = batch.caps;
+	close_stack(batch.stack);
+	return 0;
+}

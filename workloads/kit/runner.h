@@ -1,0 +1,54 @@
+/* Running a workload, a batch at a time. */
+#ifndef RDT_KIT_RUNNER_H
+#define RDT_KIT_RUNNER_H
+
+#include "lib/oracle/journal.h"
+#include "lib/race/aim.h"
+#include "workloads/workload.h"
+
+struct rdt_run {
+	/* Set by the caller. */
+	const struct rdt_workload *workload;
+	const struct rdt_backend *backend;
+	const char *device;
+	bool disposable;
+	const struct rdt_fault *fault;
+	/* For each design, a bit for each value that may be used. */
+	unsigned int designs[RDT_MAX_DESIGNS];
+	unsigned int threads;
+	/* --timing random */
+	bool blind;
+	struct rdt_tally *tally;
+	/* Told each batch's designs and swarm choices. */
+	void (*announce)(const char *setting);
+	/* Any thread may set it: crews finish their rounds and start no more. */
+	_Atomic bool stop;
+
+	/* Kept by the runner. */
+	uint64_t batches;
+	_Atomic uint64_t rounds_begun;
+	/* Why the latest round that was given up could not be set up. */
+	_Atomic int setup_error;
+	/* The open stack's rdt_stack.slowest_ns. */
+	_Atomic uint64_t slowest_ns;
+	struct rdt_aim aims[RDT_MAX_VARIANTS];
+	/* The cause and the remedy, after an error. */
+	char why[320];
+};
+
+/* A batch ends at its time, but not before each crew has had its rounds. */
+struct rdt_batch_length {
+	uint64_t duration_ns;
+	unsigned int rounds;
+};
+
+/* Returns 0, -ENODEV if the stack is not to be had, or another error; see rdt_run.why. */
+int rdt_run_batch(struct rdt_run *run, struct rdt_batch_length length);
+
+/* Opens the stack just to learn its capabilities. Returns as above. */
+int rdt_run_probe(struct rdt_run *run, unsigned int *caps);
+
+/* Counts a piece of work, by what the stack promised of it, towards this thread's round. */
+void rdt_count_work(bool exactly_once);
+
+#endif
