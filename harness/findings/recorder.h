@@ -103,7 +103,7 @@ struct rdt_receipt {
 
 /**
  * rdt_recorder_open() - claim an output folder
- * @folder: missing or empty; NULL makes a dated one under results/
+ * @folder: missing, or without results; NULL makes a dated one under results/
  * @argv: the command's arguments, starting with its name
  * @known: must outlive the recorder; with NULL, every finding is new
  *

@@ -1,0 +1,14 @@
+/* Claims an output folder, so that no two commands ever write to the same one. */
+#ifndef RDT_FINDINGS_OUTPUT_H
+#define RDT_FINDINGS_OUTPUT_H
+
+/**
+ * rdt_output_claim() - make the folder, and a new events.jsonl in it
+ * @wanted: a folder that is missing or holds no results; NULL makes a dated one under results/
+ * @folder: on success, its path, which the caller frees
+ *
+ * Return: a descriptor that appends to the file; or -1, the complaint being printed.
+ */
+int rdt_output_claim(const char *wanted, char **folder);
+
+#endif

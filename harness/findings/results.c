@@ -1,0 +1,294 @@
+#include "harness/findings/results.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/util/json.h"
+#include "harness/util/text.h"
+
+#define SAFE_IN_NAME "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+void rdt_results_init(struct rdt_results *results)
+{
+	*results = (struct rdt_results){
+		.start = json_object(),
+		.runs = json_array(),
+		.findings = json_array(),
+		.set_aside = json_array(),
+		.errors = json_array(),
+		.attachments = json_object(),
+	};
+}
+
+void rdt_results_free(struct rdt_results *results)
+{
+	json_decref(results->start);
+	json_decref(results->runs);
+	json_decref(results->findings);
+	json_decref(results->set_aside);
+	json_decref(results->errors);
+	json_decref(results->attachments);
+}
+
+/* Ids and attachments name files, and must not lead out of their folder. */
+static bool is_file_name(const char *name)
+{
+	return name[0] && name[0] != '.' && !name[strspn(name, SAFE_IN_NAME)];
+}
+
+static json_t *run_of(const struct rdt_results *results, const json_t *event)
+{
+	const json_t *number = json_object_get(event, "run");
+
+	if (!json_is_integer(number))
+		return NULL;
+	return json_array_get(results->runs, (size_t)json_integer_value(number));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, json_string(text));
+}
+
+static void add_count(json_t *object, const char *key, uint64_t count)
+{
+	json_object_set_new(object, key, rdt_json_count(rdt_json_get_count(object, key) + count));
+}
+
+/* Copies what an event says, without its envelope. */
+static void copy_facts(json_t *object, json_t *event)
+{
+	json_object_update(object, event);
+	json_object_del(object, "event");
+	json_object_del(object, "time");
+	json_object_del(object, "run");
+}
+
+static bool apply_start(struct rdt_results *results, json_t *event)
+{
+	if (json_object_size(results->start) ||
+	    rdt_json_get_count(event, "format") != RDT_RESULTS_FORMAT)
+		return false;
+	copy_facts(results->start, event);
+	return true;
+}
+
+static bool apply_plan(struct rdt_results *results, json_t *event)
+{
+	static const char *const counts[] = { "operations", "overlaps",	    "schedules",
+					      "rounds",	    "exactly_once", "at_most_once",
+					      "new_hits",   "known_hits" };
+	json_t *run;
+
+	if (rdt_json_get_count(event, "run") != json_array_size(results->runs))
+		return false;
+	run = json_object();
+	copy_facts(run, event);
+	set_text(run, "verdict", "error");
+	set_text(run, "reason", "the command ended before this workload did");
+	json_object_set_new(run, "seconds", json_real(0));
+	for (size_t i = 0; i < RDT_COUNT(counts); i++)
+		add_count(run, counts[i], 0);
+	json_object_set_new(run, "wins", json_array());
+	json_object_set_new(run, "not_checked", json_array());
+	json_array_append_new(results->runs, run);
+	return true;
+}
+
+static bool apply_outcome(struct rdt_results *results, json_t *event)
+{
+	json_t *run = run_of(results, event);
+
+	if (!run)
+		return false;
+	copy_facts(run, event);
+	json_object_del(run, "ending");
+	if (rdt_json_get_count(run, "new_hits"))
+		set_text(run, "verdict", "fail");
+	else if (rdt_json_is(event, "ending", "complete"))
+		set_text(run, "verdict", "pass");
+	else
+		set_text(run, "verdict",
+			 rdt_json_is(event, "ending", "skipped") ? "skip" : "error");
+	return true;
+}
+
+static bool apply_hits(struct rdt_results *results, json_t *event)
+{
+	json_t *finding = rdt_json_find(results->findings, "id", rdt_json_get_text(event, "id"));
+	json_t *run = run_of(results, event);
+	uint64_t hits = rdt_json_get_count(event, "hits");
+	bool known = rdt_json_get_bool(event, "known");
+	json_t *workloads = json_object_get(finding, "workloads");
+
+	if (!finding || !run || !hits)
+		return false;
+	add_count(finding, "count", hits);
+	add_count(run, known ? "known_hits" : "new_hits", hits);
+	if (!rdt_json_contains(workloads, rdt_json_get_text(run, "workload")))
+		json_array_append(workloads, json_object_get(run, "workload"));
+	if (!known) {
+		json_object_set_new(finding, "known", json_false());
+		set_text(run, "verdict", "fail");
+	}
+	return true;
+}
+
+/* A second one for an id replaces the first's account: it is new where the first was known. */
+static bool apply_finding(struct rdt_results *results, json_t *event)
+{
+	static const char *const inherited[] = { "workload", "stack", "kernel", "sanitizer" };
+	const char *id = rdt_json_get_text(event, "id");
+	json_t *finding = rdt_json_find(results->findings, "id", id);
+	const json_t *run = run_of(results, event);
+
+	if (!run || !is_file_name(id) || !rdt_json_get_count(event, "hits"))
+		return false;
+	if (!finding) {
+		finding = json_pack("{s:[]}", "workloads");
+		json_array_append_new(results->findings, finding);
+	}
+	copy_facts(finding, event);
+	json_object_del(finding, "hits");
+	for (size_t i = 0; i < RDT_COUNT(inherited); i++)
+		json_object_set(finding, inherited[i], json_object_get(run, inherited[i]));
+	json_object_set_new(finding, "dir", json_sprintf("findings/%s", id));
+	json_object_set_new(results->attachments, id, json_object());
+	return apply_hits(results, event);
+}
+
+static bool apply_attachment(struct rdt_results *results, json_t *event)
+{
+	json_t *files = json_object_get(results->attachments, rdt_json_get_text(event, "id"));
+	const char *name = rdt_json_get_text(event, "name");
+
+	if (!files || !is_file_name(name))
+		return false;
+	set_text(files, name, rdt_json_get_text(event, "text"));
+	return true;
+}
+
+static bool apply_set_aside(struct rdt_results *results, json_t *event)
+{
+	json_t *report = json_object();
+
+	copy_facts(report, event);
+	json_object_set(report, "workload", json_object_get(run_of(results, event), "workload"));
+	json_array_append_new(results->set_aside, report);
+	return true;
+}
+
+static bool apply_error(struct rdt_results *results, json_t *event)
+{
+	json_array_append_new(results->errors, json_string(rdt_json_get_text(event, "reason")));
+	return true;
+}
+
+bool rdt_results_apply(struct rdt_results *results, json_t *event)
+{
+	static const struct {
+		const char *name;
+		bool (*apply)(struct rdt_results *results, json_t *event);
+	} kinds[] = {
+		{ "start", apply_start },	  { "plan", apply_plan },
+		{ "outcome", apply_outcome },	  { "finding", apply_finding },
+		{ "hits", apply_hits },		  { "attachment", apply_attachment },
+		{ "set-aside", apply_set_aside }, { "error", apply_error },
+	};
+	const char *kind = rdt_json_get_text(event, "event");
+
+	results->ended |= strcmp(kind, "end") == 0;
+	for (size_t i = 0; i < RDT_COUNT(kinds); i++)
+		if (strcmp(kind, kinds[i].name) == 0)
+			return kinds[i].apply(results, event);
+	return kind[0] != '\0';
+}
+
+/* Returns the number of the first damaged line, or 0. */
+static size_t apply_lines(struct rdt_results *results, FILE *file)
+{
+	RDT_AUTOFREE char *line = NULL;
+	size_t first_damaged = 0;
+	size_t capacity = 0;
+	size_t number = 0;
+	ssize_t length;
+
+	while (!feof(file) && !ferror(file) && (length = getline(&line, &capacity, file)) > 0) {
+		json_t *event = json_loadb(line, (size_t)length, 0, NULL);
+
+		number++;
+		if (!rdt_results_apply(results, event) && !first_damaged)
+			first_damaged = number;
+		json_decref(event);
+	}
+	return first_damaged;
+}
+
+char *rdt_results_load(struct rdt_results *results, const char *folder)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/" RDT_EVENTS_FILE, folder);
+	FILE *file = fopen(path, "re");
+	size_t damaged;
+
+	if (!file)
+		return rdt_format("%s: %s", path, strerror(errno));
+	damaged = apply_lines(results, file);
+	fclose(file);
+	if (damaged) {
+		RDT_AUTOFREE char *reason =
+			rdt_format("%s:%zu: damaged, or from a later release", path, damaged);
+
+		json_array_append_new(results->errors, rdt_json_text(reason));
+	}
+	return NULL;
+}
+
+bool rdt_results_same_target(const json_t *run, const json_t *other)
+{
+	return rdt_json_is(run, "stack", rdt_json_get_text(other, "stack")) &&
+	       rdt_json_is(run, "kernel", rdt_json_get_text(other, "kernel")) &&
+	       rdt_json_is(run, "sanitizer", rdt_json_get_text(other, "sanitizer"));
+}
+
+static bool target_ran(const struct rdt_results *results, const json_t *target)
+{
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(results->runs, i, run)
+		if (rdt_results_same_target(run, target) && !rdt_json_is(run, "verdict", "skip"))
+			return true;
+	return false;
+}
+
+enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results)
+{
+	json_t *run;
+	size_t i;
+
+	if (rdt_json_find(results->runs, "verdict", "fail"))
+		return RDT_EXIT_FINDING;
+	if (!results->ended || json_array_size(results->errors) ||
+	    !json_array_size(results->runs) || rdt_json_find(results->runs, "verdict", "error"))
+		return RDT_EXIT_ERROR;
+	json_array_foreach(results->runs, i, run)
+		if (rdt_json_is(run, "verdict", "skip") && !target_ran(results, run))
+			return RDT_EXIT_UNAVAILABLE;
+	return RDT_EXIT_CLEAN;
+}
+
+const char *rdt_results_verdict(const struct rdt_results *results)
+{
+	switch (rdt_results_exit_code(results)) {
+	case RDT_EXIT_CLEAN:
+		return "pass";
+	case RDT_EXIT_FINDING:
+		return "fail";
+	case RDT_EXIT_UNAVAILABLE:
+		return "skip";
+	default:
+		return "error";
+	}
+}

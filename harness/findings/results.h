@@ -1,0 +1,50 @@
+/*
+ * What a sequence of events adds up to. Every report and every verdict comes from here, whether
+ * the events are live or read back. docs/results.md describes them.
+ */
+#ifndef RDT_FINDINGS_RESULTS_H
+#define RDT_FINDINGS_RESULTS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "harness/util/exit_code.h"
+
+#define RDT_RESULTS_FORMAT 1
+#define RDT_EVENTS_FILE "events.jsonl"
+
+struct rdt_results {
+	/* The start event. */
+	json_t *start;
+	/* Arrays of objects. A run's number is its index. */
+	json_t *runs;
+	json_t *findings;
+	json_t *set_aside;
+	/* Strings: failures that belong to no one run. */
+	json_t *errors;
+	/* Each finding's text files, by its id and then by name. */
+	json_t *attachments;
+	/* The end event was seen, so the command was not cut off. */
+	bool ended;
+};
+
+void rdt_results_init(struct rdt_results *results);
+void rdt_results_free(struct rdt_results *results);
+
+/* Returns false if the event makes no sense here. Kinds from later releases are ignored. */
+bool rdt_results_apply(struct rdt_results *results, json_t *event);
+
+/*
+ * Applies the events.jsonl in @folder. A damaged line becomes an error in the results, and the
+ * rest still count. Returns NULL, or a new string that says why nothing could be read.
+ */
+char *rdt_results_load(struct rdt_results *results, const char *folder);
+
+/* "pass", "fail", "skip" or "error". */
+const char *rdt_results_verdict(const struct rdt_results *results);
+enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results);
+
+/* Whether two runs share their stack, kernel and sanitizer. */
+bool rdt_results_same_target(const json_t *run, const json_t *other);
+
+#endif

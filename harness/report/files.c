@@ -1,0 +1,116 @@
+#include "harness/report/files.h"
+
+#include "harness/report/account.h"
+#include "harness/util/files.h"
+#include "harness/util/json.h"
+
+static int write_text(const char *folder, const char *name, const char *text)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
+
+	return rdt_file_write_text(path, text);
+}
+
+static int write_json(const char *folder, const char *name, const json_t *value)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
+
+	return rdt_json_write(path, value);
+}
+
+static int write_finding_json(const char *folder, const json_t *finding)
+{
+	json_t *whole = json_pack("{s:i}", "format", RDT_RESULTS_FORMAT);
+	int err;
+
+	json_object_update_new(whole, json_deep_copy(finding));
+	err = write_json(folder, "finding.json", whole);
+	json_decref(whole);
+	return err;
+}
+
+int rdt_report_write_finding(const struct rdt_results *results, const json_t *finding,
+			     const char *folder)
+{
+	RDT_AUTOFREE char *own = rdt_format("%s/%s", folder, rdt_json_get_text(finding, "dir"));
+	RDT_AUTOFREE char *account = rdt_account_text(results, finding, RDT_ACCOUNT_WHOLE);
+	json_t *files = json_object_get(results->attachments, rdt_json_get_text(finding, "id"));
+	const json_t *job = json_object_get(finding, "job");
+	int err = rdt_folder_make(own);
+	const char *name;
+	json_t *text;
+
+	if (!err)
+		err = write_text(own, "account.txt", account);
+	if (!err)
+		err = write_finding_json(own, finding);
+	if (!err && json_is_object(job))
+		err = write_json(own, "job.json", job);
+	json_object_foreach(files, name, text)
+		if (!err)
+			err = write_text(own, name, json_string_value(text));
+	return err;
+}
+
+static json_t *pick(const json_t *array, const char *const *keys)
+{
+	json_t *picked = json_array();
+	json_t *object;
+	size_t i;
+
+	json_array_foreach(array, i, object) {
+		json_t *part = json_object();
+
+		for (const char *const *key = keys; *key; key++)
+			json_object_set(part, *key, json_object_get(object, *key));
+		json_array_append_new(picked, part);
+	}
+	return picked;
+}
+
+static int write_summary(const struct rdt_results *results, const char *folder)
+{
+	static const char *const finding_keys[] = {
+		"invariant", "signature", "workload",  "stack",	 "known",
+		"count",     "seconds",	  "schedules", "dir",	 "kernel",
+		"sanitizer", "workloads", "known_as",  "replay", NULL,
+	};
+	static const char *const set_aside_keys[] = { "signature", "workload", NULL };
+	json_t *summary = json_pack("{s:i, s:s}", "format", RDT_RESULTS_FORMAT, "verdict",
+				    rdt_results_verdict(results));
+	int err;
+
+	json_object_update_missing(summary, results->start);
+	json_object_set_new(summary, "cut_off", json_boolean(!results->ended));
+	json_object_set(summary, "errors", results->errors);
+	json_object_set(summary, "runs", results->runs);
+	json_object_set_new(summary, "findings", pick(results->findings, finding_keys));
+	json_object_set_new(summary, "set_aside", pick(results->set_aside, set_aside_keys));
+	err = write_json(folder, "summary.json", summary);
+	json_decref(summary);
+	return err;
+}
+
+static int write_set_aside(const struct rdt_results *results, const char *folder)
+{
+	RDT_AUTOFREE char *text = NULL;
+	json_t *report;
+	size_t i;
+
+	json_array_foreach(results->set_aside, i, report)
+		rdt_append(&text, "%s\n", rdt_json_get_text(report, "text"));
+	return text ? write_text(folder, "set-aside.log", text) : 0;
+}
+
+int rdt_report_write(const struct rdt_results *results, const char *folder)
+{
+	int err = write_set_aside(results, folder);
+	json_t *finding;
+	size_t i;
+
+	json_array_foreach(results->findings, i, finding)
+		if (!err)
+			err = rdt_report_write_finding(results, finding, folder);
+	/* Last, so that a summary never tells of files that could not be written. */
+	return err ? err : write_summary(results, folder);
+}

@@ -1,0 +1,16 @@
+/* The files that are derived from a command's events. Each returns zero or a negative errno. */
+#ifndef RDT_REPORT_FILES_H
+#define RDT_REPORT_FILES_H
+
+#include <jansson.h>
+
+#include "harness/findings/results.h"
+
+/* Writes them all into the output folder. */
+int rdt_report_write(const struct rdt_results *results, const char *folder);
+
+/* Writes or refreshes one finding's folder. Other files in it are left alone. */
+int rdt_report_write_finding(const struct rdt_results *results, const json_t *finding,
+			     const char *folder);
+
+#endif
