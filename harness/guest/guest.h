@@ -6,9 +6,9 @@
 #ifndef RDT_GUEST_GUEST_H
 #define RDT_GUEST_GUEST_H
 
-#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "harness/kernel/kernel.h"
 #include "harness/util/exit_code.h"
@@ -26,16 +26,16 @@ struct rdt_guest_options {
 	/* Zero picks the default. */
 	unsigned int cpus;
 	unsigned int memory_mib;
+	uint64_t boot_timeout_ms;
 	/* If not NULL, the guest waits for gdb on this unix socket, and has no deadlines. */
 	const char *gdb_socket;
-	/* If not NULL, a boot is given up as soon as this is nonzero. */
-	const volatile sig_atomic_t *interrupted;
 };
 
 /**
  * rdt_guest_boot() - start a guest and wait until its devices are up
  * @why: on failure, a message for the user with the console's tail, which the caller frees
  *
+ * Context: gives up once rdt_interrupted().
  * Return: RDT_EXIT_CLEAN, RDT_EXIT_UNAVAILABLE without QEMU, or RDT_EXIT_ERROR.
  */
 enum rdt_exit_code rdt_guest_boot(const struct rdt_guest_options *options, struct rdt_guest **guest,
@@ -50,9 +50,12 @@ struct rdt_guest_facts {
 	/* Why rxe0 or siw0 is not up, or NULL when it is. */
 	const char *why_no_rxe;
 	const char *why_no_siw;
-	/* How long kernel work takes here, where 100 is native speed. Never under 100. */
+	/* For deadlines: 100 for a stock kernel under emulation or anything faster, at most 1000.
+	 */
 	unsigned int slowdown_percent;
-	/* What the kernel logged while it booted. No event repeats it. */
+	/* /proc/sys/kernel/tainted once the devices were up. */
+	unsigned long taint;
+	/* The warnings and errors that the kernel logged while it booted. No event repeats it. */
 	const char *boot_log;
 };
 
@@ -65,6 +68,9 @@ const struct rdt_guest_facts *rdt_guest_facts(const struct rdt_guest *guest);
  * Return: 0, -EBUSY before the last command's RDT_GUEST_EXITED, or -EPIPE.
  */
 int rdt_guest_start(struct rdt_guest *guest, char *const argv[], char *const environment[]);
+
+/* The same, but with input from @input_fd; with @terminal, the command runs on a terminal. */
+int rdt_guest_start_fed(struct rdt_guest *guest, char *const argv[], int input_fd, bool terminal);
 
 /* Signals the command's process group. One that is stuck in the kernel may never exit. */
 void rdt_guest_signal(struct rdt_guest *guest, int signal_number);
@@ -88,7 +94,8 @@ enum rdt_guest_event_kind {
 
 struct rdt_guest_event {
 	enum rdt_guest_event_kind kind;
-	/* Output, log, or for SILENT and DIED a reason. Ends in a NUL; valid until the next poll. */
+	/* Output, log, or for SILENT and DIED a reason. Ends in a NUL; valid until the next poll.
+	 */
 	const char *text;
 	size_t length;
 	/* EXITED: as from waitpid(). */

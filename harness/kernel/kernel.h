@@ -2,9 +2,14 @@
 #ifndef RDT_KERNEL_KERNEL_H
 #define RDT_KERNEL_KERNEL_H
 
+#include <stdbool.h>
+
 #include "harness/util/exit_code.h"
 
 #define RDT_DEFAULT_KERNEL "linux-image-6.12-amd64"
+
+/* What "kernel build" can make; NULL-terminated. */
+extern const char *const rdt_kernel_profiles[];
 
 /* Owns its strings. Paths are absolute. */
 struct rdt_kernel {
@@ -24,12 +29,16 @@ struct rdt_kernel {
 	/* Why a driver is missing, or NULL when the kernel has it or only a boot can tell. */
 	char *why_no_rxe;
 	char *why_no_siw;
+	/* Built with KASAN or KCSAN. */
+	bool sanitized;
 };
 
 enum rdt_kernel_wish {
 	RDT_KERNEL_RXE_ONLY,
 	/* Builds the module if need be. Failing that sets why_no_siw and is no error. */
 	RDT_KERNEL_WITH_SIW,
+	/* The same, but asks the archive again about what is cached. */
+	RDT_KERNEL_LATEST,
 };
 
 /**

@@ -1,0 +1,222 @@
+/* Starting and ending guests. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/guest/accelerator.h"
+#include "harness/guest/initramfs.h"
+#include "harness/guest/state.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/parse.h"
+#include "harness/util/paths.h"
+#include "harness/util/quote.h"
+
+#define INIT "guest-init"
+#define TAIL_LINES 60
+#define KVM_BOOT_MS 60000
+#define EMULATED_BOOT_MS 180000
+#define SANITIZED_BOOT_FACTOR 5
+/* A round of the agent's yardstick takes up to this long on a stock kernel under emulation. */
+#define USUAL_YARDSTICK_NS 400000
+#define MOST_SLOWDOWN_PERCENT 1000
+
+char *rdt_guest_why_unavailable(void)
+{
+	RDT_AUTOFREE char *qemu = rdt_path_program(RDT_QEMU);
+	RDT_AUTOFREE char *init = rdt_path_libexec(INIT);
+
+	if (!qemu)
+		return rdt_format("guests need QEMU, and " RDT_QEMU
+				  " is not on PATH: install qemu-system-x86");
+	if (access(init, R_OK))
+		return rdt_format("cannot read %s: %s; reinstall rdmatorture", init,
+				  strerror(errno));
+#ifdef __x86_64__
+	return NULL;
+#else
+	return rdt_format("guests run the host's own programs, so they need an x86-64 host");
+#endif
+}
+
+void rdt_guest_destroy(struct rdt_guest *guest)
+{
+	if (!guest)
+		return;
+	rdt_machine_free(&guest->machine);
+	rdt_bytes_free(&guest->boot_log);
+	rdt_bytes_free(&guest->event_text);
+	free(guest);
+}
+
+static unsigned int slowdown_percent(uint64_t yardstick_ns)
+{
+	uint64_t percent = yardstick_ns / (USUAL_YARDSTICK_NS / 100);
+
+	if (percent < 100)
+		return 100;
+	return percent < MOST_SLOWDOWN_PERCENT ? (unsigned int)percent : MOST_SLOWDOWN_PERCENT;
+}
+
+/* What is known of the kernel explains a missing device better than the guest's errno does. */
+static const char *why_missing(char *from_guest, size_t size, const char *from_kernel)
+{
+	from_guest[size - 1] = '\0';
+	if (!from_guest[0])
+		return NULL;
+	return from_kernel ? from_kernel : from_guest;
+}
+
+static void take_facts(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
+{
+	const struct rdt_kernel *kernel = setup->options->kernel;
+	struct rdt_bytes *lines = &guest->machine.console.lines;
+	struct rdt_ready *ready = &guest->ready;
+
+	memcpy(ready, guest->event_text.data, sizeof(*ready));
+	rdt_bytes_add(&guest->boot_log, lines->data, lines->length);
+	rdt_bytes_free(lines);
+	guest->facts = (struct rdt_guest_facts){
+		.accelerator = setup->kvm ? "kvm" : "tcg",
+		.why_no_rxe = why_missing(ready->why_no_rxe, sizeof(ready->why_no_rxe),
+					  kernel->why_no_rxe),
+		.why_no_siw = why_missing(ready->why_no_siw, sizeof(ready->why_no_siw),
+					  kernel->why_no_siw),
+		.slowdown_percent = slowdown_percent(ready->yardstick_ns),
+		.taint = ready->status.taint,
+		.boot_log = guest->boot_log.data,
+	};
+}
+
+static uint64_t boot_timeout_ms(const struct rdt_qemu_setup *setup)
+{
+	uint64_t usual_ms = setup->kvm ? KVM_BOOT_MS : EMULATED_BOOT_MS;
+
+	if (setup->options->gdb_socket)
+		return UINT64_MAX;
+	if (setup->options->boot_timeout_ms)
+		return setup->options->boot_timeout_ms;
+	return setup->options->kernel->sanitized ? usual_ms * SANITIZED_BOOT_FACTOR : usual_ms;
+}
+
+static char *explain_failure(const struct rdt_guest *guest, const struct rdt_kernel *kernel,
+			     const char *cause)
+{
+	RDT_AUTOFREE char *raw = rdt_guest_console_tail(guest, TAIL_LINES);
+	RDT_AUTOFREE char *tail = rdt_printable(raw);
+
+	if (!tail[0])
+		return rdt_format("%s did not boot: %s\nIts console stayed empty.", kernel->name,
+				  cause);
+	return rdt_format("%s did not boot: %s\nThe end of its console:\n%.*s", kernel->name, cause,
+			  (int)strlen(tail) - rdt_ends_with(tail, "\n"), tail);
+}
+
+/* Returns NULL once the guest is up, or else why it is not. */
+static char *await_ready(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
+{
+	const struct rdt_kernel *kernel = setup->options->kernel;
+	struct rdt_stopwatch waited = { 0 };
+	RDT_AUTOFREE char *bound = NULL;
+	RDT_AUTOFREE char *cause = NULL;
+	enum rdt_frame_type type;
+
+	rdt_machine_send(&guest->machine, RDT_FRAME_ENTER, setup->folder,
+			 strlen(setup->folder) + 1);
+	while (rdt_stopwatch_read_ms(&waited) < boot_timeout_ms(setup)) {
+		rdt_machine_listen(&guest->machine, -1, RDT_GUEST_SLICE_MS);
+		if (rdt_guest_take_frame(guest, &type) && type == RDT_FRAME_READY) {
+			take_facts(guest, setup);
+			return NULL;
+		}
+		if (rdt_interrupted())
+			return rdt_format("interrupted");
+		if (guest->machine.epitaph)
+			return explain_failure(guest, kernel, guest->machine.epitaph);
+	}
+	bound = rdt_duration_text(boot_timeout_ms(setup));
+	cause = rdt_format("it was not up after %s", bound);
+	return explain_failure(guest, kernel, cause);
+}
+
+static char *try_boot(struct rdt_qemu_setup *setup, struct rdt_guest **booted)
+{
+	struct rdt_guest *guest = rdt_alloc(sizeof(*guest));
+	char *why;
+	int err;
+
+	guest->input_fd = -1;
+	guest->debugged = setup->options->gdb_socket;
+	setup->tsc_khz = setup->kvm ? 0 : rdt_qemu_tsc_khz();
+	err = rdt_machine_start(&guest->machine, setup);
+	why = err ? rdt_format("cannot start %s: %s", setup->program, strerror(-err)) :
+		    await_ready(guest, setup);
+	if (why)
+		rdt_guest_destroy(guest);
+	else
+		*booted = guest;
+	return why;
+}
+
+/*
+ * KVM gets the blame only if the same kernel then boots without it. A debugger is never given
+ * KVM unasked: it would lose its guest to the second try, and its breakpoints are simpler without.
+ */
+static char *boot(struct rdt_qemu_setup *setup, struct rdt_guest **guest)
+{
+	char *why;
+
+	setup->kvm = rdt_kvm_demanded() || (!rdt_kvm_why_not() && !setup->options->gdb_socket);
+	why = try_boot(setup, guest);
+	if (!why || !setup->kvm || rdt_kvm_demanded() || rdt_interrupted())
+		return why;
+	free(why);
+	setup->kvm = false;
+	why = try_boot(setup, guest);
+	if (!why)
+		rdt_kvm_remember_broken();
+	return why;
+}
+
+static char *prepare(struct rdt_qemu_setup *setup)
+{
+	const char *shared_file = setup->options->shared_file;
+	RDT_AUTOFREE char *init = rdt_path_libexec(INIT);
+	struct stat shared = { 0 };
+
+	if (shared_file && stat(shared_file, &shared))
+		return rdt_format("cannot share %s: %s", shared_file, strerror(errno));
+	setup->shared_bytes = (size_t)shared.st_size;
+	setup->initramfs_fd = memfd_create("initramfs", MFD_CLOEXEC);
+	if (setup->initramfs_fd < 0)
+		return rdt_format("cannot hold the initramfs: %s", strerror(errno));
+	return rdt_initramfs_write(setup->initramfs_fd, setup->options->kernel, init);
+}
+
+enum rdt_exit_code rdt_guest_boot(const struct rdt_guest_options *options, struct rdt_guest **guest,
+				  char **why)
+{
+	RDT_AUTOFREE char *program = rdt_path_program(RDT_QEMU);
+	RDT_AUTOFREE char *folder = getcwd(NULL, 0);
+	struct rdt_qemu_setup setup = {
+		.options = options,
+		.program = program,
+		/* QEMU could not export a folder that is gone, or that we may not read. */
+		.folder = folder && access(folder, R_OK | X_OK) == 0 ? folder : "/",
+		.initramfs_fd = -1,
+	};
+
+	*guest = NULL;
+	*why = rdt_guest_why_unavailable();
+	if (*why)
+		return RDT_EXIT_UNAVAILABLE;
+	*why = prepare(&setup);
+	if (!*why)
+		*why = boot(&setup, guest);
+	if (setup.initramfs_fd >= 0)
+		close(setup.initramfs_fd);
+	return *why ? RDT_EXIT_ERROR : RDT_EXIT_CLEAN;
+}

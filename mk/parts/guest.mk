@@ -1,0 +1,25 @@
+# The guest's first process, the scripts that fetch and build kernels, and their configurations.
+
+# Flags meant for the host's programs, such as a sanitizer's, may not suit a static one.
+guest_CC = $(CC)
+guest_FLAGS := -fno-sanitize=all
+$(eval $(call variant,guest))
+
+$(LIBEXEC)/guest-init: $(call objects,guest,$(wildcard harness/init/*.c))
+	$(call link,guest,-static -s)
+
+KERNEL_SCRIPTS := $(patsubst harness/kernel/scripts/%,$(LIBEXEC)/%, \
+	$(wildcard harness/kernel/scripts/*))
+KERNEL_CONFIGS := $(patsubst ci/%,$(SHARE)/%,$(wildcard ci/kernel/*.config))
+
+$(KERNEL_SCRIPTS): $(LIBEXEC)/%: harness/kernel/scripts/%
+	$(call show,copy,$@)mkdir -p $(@D) && cp --remove-destination $< $@
+
+$(KERNEL_CONFIGS): $(SHARE)/%: ci/%
+	$(call show,copy,$@)mkdir -p $(@D) && cp --remove-destination $< $@
+
+GUEST_PARTS := $(LIBEXEC)/guest-init $(KERNEL_SCRIPTS) $(KERNEL_CONFIGS)
+PRODUCTS += $(GUEST_PARTS)
+
+# The command boots no guest without them.
+$(COMMAND): | $(GUEST_PARTS)
