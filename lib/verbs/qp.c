@@ -1,0 +1,94 @@
+#include "lib/verbs/qp.h"
+
+#include <string.h>
+
+#include "lib/verbs/device.h"
+
+/* One more means "for ever". */
+#define RETRIES 6
+/* 134 ms a try: a send to a vanished peer fails in a second, and a busy guest has time to ack. */
+#define ACK_TIMEOUT 15
+/* 5 ms. */
+#define RNR_TIMER 18
+
+static bool uses_ib_cm(const struct ibv_qp *qp)
+{
+	return qp->context->device->transport_type != IBV_TRANSPORT_IWARP;
+}
+
+static int advance(struct rdma_cm_id *id, struct ibv_qp *qp, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attributes = { .qp_state = state };
+	int mask;
+
+	if (rdma_init_qp_attr(id, &attributes, &mask))
+		return rdt_last_error();
+	attributes.timeout = ACK_TIMEOUT;
+	attributes.min_rnr_timer = RNR_TIMER;
+	return rdt_verb_result(ibv_modify_qp(qp, &attributes, mask));
+}
+
+/* An iWARP driver does this itself, inside connect and accept. */
+static int make_ready(struct rdma_cm_id *id, struct ibv_qp *qp)
+{
+	int err;
+
+	if (!uses_ib_cm(qp))
+		return 0;
+	err = advance(id, qp, IBV_QPS_RTR);
+	return err ? err : advance(id, qp, IBV_QPS_RTS);
+}
+
+static struct rdma_conn_param parameters_for(const struct ibv_qp *qp)
+{
+	return (struct rdma_conn_param){
+		.qp_num = qp->qp_num,
+		.retry_count = RETRIES,
+		.rnr_retry_count = RETRIES,
+	};
+}
+
+int rdt_qp_prepare(struct rdma_cm_id *id, struct ibv_qp *qp)
+{
+	return advance(id, qp, IBV_QPS_INIT);
+}
+
+int rdt_qp_connect(struct rdma_cm_id *id, struct ibv_qp *qp, const uint64_t *tag)
+{
+	struct rdma_conn_param parameters = parameters_for(qp);
+
+	parameters.private_data = tag;
+	parameters.private_data_len = tag ? sizeof(*tag) : 0;
+	return rdt_cm_result(rdma_connect(id, &parameters));
+}
+
+int rdt_qp_accept(struct rdma_cm_id *child, struct ibv_qp *qp)
+{
+	struct rdma_conn_param parameters = parameters_for(qp);
+	int err = make_ready(child, qp);
+
+	return err ? err : rdt_cm_result(rdma_accept(child, &parameters));
+}
+
+int rdt_qp_establish(struct rdma_cm_id *id, struct ibv_qp *qp)
+{
+	int err = make_ready(id, qp);
+
+	return err ? err : rdt_cm_result(rdma_establish(id));
+}
+
+int rdt_qp_flush(struct ibv_qp *qp)
+{
+	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_ERR };
+
+	return rdt_verb_result(ibv_modify_qp(qp, &attributes, IBV_QP_STATE));
+}
+
+uint64_t rdt_request_tag(const struct rdma_cm_event *request)
+{
+	uint64_t tag = 0;
+
+	if (request->param.conn.private_data_len >= sizeof(tag))
+		memcpy(&tag, request->param.conn.private_data, sizeof(tag));
+	return tag;
+}

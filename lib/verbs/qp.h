@@ -1,0 +1,23 @@
+/*
+ * An RC QP that is kept outside its id. rdma_get_cm_event() uses id->qp without a lock, so only
+ * such a QP may be destroyed while another thread reads the id's events.
+ */
+#ifndef RDT_VERBS_QP_H
+#define RDT_VERBS_QP_H
+
+#include <rdma/rdma_cma.h>
+
+/* Moves a new QP to INIT. @id has a route, or is a child. */
+int rdt_qp_prepare(struct rdma_cm_id *id, struct ibv_qp *qp);
+/* @tag may be NULL; otherwise it is the request's private data. */
+int rdt_qp_connect(struct rdma_cm_id *id, struct ibv_qp *qp, const uint64_t *tag);
+int rdt_qp_accept(struct rdma_cm_id *child, struct ibv_qp *qp);
+/* Answers RDMA_CM_EVENT_CONNECT_RESPONSE, which only the IB CM raises. */
+int rdt_qp_establish(struct rdma_cm_id *id, struct ibv_qp *qp);
+/* Moves the QP to ERR. */
+int rdt_qp_flush(struct ibv_qp *qp);
+
+/* The tag that the peer gave rdt_qp_connect(), or 0. */
+uint64_t rdt_request_tag(const struct rdma_cm_event *request);
+
+#endif
