@@ -9,7 +9,7 @@
 /* The most that one sleep counts for, however long it really took. */
 #define SLICE_NS (20 * RDT_MS)
 /* The scheduler ends a sleep this long only when nothing else can happen. */
-#define LAST_RESORT_NS (2 * 3600 * RDT_SECOND)
+#define LAST_RESORT_NS (RDT_SECOND * 3600 * 24 * 365)
 /* The end of one such sleep may let another waiter poll, which lets this one go on. */
 #define LAST_RESORTS 4
 #define SCHEDULED_POLLS 4

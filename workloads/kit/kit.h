@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "lib/oracle/ledger.h"
 #include "workloads/kit/connection.h"
 #include "workloads/kit/mad.h"
 #include "workloads/kit/postings.h"

@@ -47,13 +47,22 @@ static void read_context(const volatile uint64_t *context)
 	(void)*context;
 }
 
+static void dwell_in_race(struct rdt_party *party)
+{
+	if (rdt_add(&party->race_callbacks, 1) >= DWELLING_CALLBACKS)
+		return;
+	if (!rdt_object_is_doomed(party->token))
+		rdt_store(&party->called_in_time, true);
+	rdt_bell_ring(&party->round->bell);
+	rdt_dwell(DWELL_CALLS);
+}
+
 void rdt_party_leave(struct rdt_party *party, const char *callback)
 {
 	if (!party)
 		return;
-	if (party->round && rdt_load(&party->round->racing) &&
-	    rdt_add(&party->dwells, 1) < DWELLING_CALLBACKS)
-		rdt_dwell(DWELL_CALLS);
+	if (party->round && rdt_load(&party->round->racing))
+		dwell_in_race(party);
 	if (rdt_object_is_doomed(party->token) && !rdt_swap(&party->lingered, true))
 		rdt_dwell(LINGER_CALLS);
 	if (party->round)

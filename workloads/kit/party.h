@@ -19,7 +19,9 @@ struct rdt_party {
 	 * soon as destroy returns, so that a sanitizer sees what the oracle sees.
 	 */
 	uint64_t *context;
-	_Atomic unsigned int dwells;
+	/* Callbacks during the race, and whether one of them came before destroy was called. */
+	_Atomic unsigned int race_callbacks;
+	_Atomic bool called_in_time;
 	_Atomic bool lingered;
 };
 

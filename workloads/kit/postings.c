@@ -55,6 +55,7 @@ struct rdt_sends rdt_sends_count(const struct rdt_scene *scene)
 			continue;
 		sends.posted++;
 		sends.finished += state.finished;
+		sends.delivered += state.delivered;
 		sends.cut_short += state.outcome != RDT_OUTCOME_SUCCESS &&
 				   state.outcome != RDT_OUTCOME_TIMEOUT;
 	}

@@ -26,6 +26,7 @@ void rdt_postings_complete(rdt_token work);
 struct rdt_sends {
 	unsigned int posted;
 	unsigned int finished;
+	unsigned int delivered;
 	/* Flushed, cancelled, failed, or never completed. */
 	unsigned int cut_short;
 };

@@ -11,8 +11,8 @@
 #include "workloads/kit/queue.h"
 
 #define CREWS_PER_QUEUE 4
-/* Two rounds' worth of the few QPs that a crew puts on a shared queue. */
-#define QPS_PER_CREW 8
+/* Room for twice the work that a round can post. */
+#define QPS_PER_CREW (2 * RDT_SCENE_WORKS / RDT_QP_DEPTH)
 #define BACKLOG 1024
 
 const struct rdt_stack_callbacks rdt_scene_callbacks = {

@@ -1,0 +1,9 @@
+#ifndef RDT_WORKER_DESCRIBE_H
+#define RDT_WORKER_DESCRIBE_H
+
+#include "workloads/kit/runner.h"
+
+/* Prints, as JSON, the workloads and which fit the run's stack, its faults and its designs. */
+int rdt_describe(struct rdt_run *run);
+
+#endif

@@ -1,0 +1,213 @@
+/* The free-running worker: one workload on one stack, reporting through the journal. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "harness/util/exit_code.h"
+#include "harness/worker/census.h"
+#include "harness/worker/describe.h"
+#include "harness/worker/orders.h"
+#include "harness/worker/stacks.h"
+#include "harness/worker/watchdog.h"
+#include "lib/oracle/ledger.h"
+#include "lib/oracle/record.h"
+#include "lib/oracle/relaxed.h"
+#include "lib/oracle/violation.h"
+
+#define LEDGER_SLOTS (1 << 16)
+#define DEFAULT_THREADS 4
+/* Every variant gets a turn, however short the run. */
+#define FEWEST_ROUNDS 8
+/* How long a run goes on past its time while it has yet to prove anything. */
+#define OVERTIME_NS (10 * RDT_SECOND)
+
+/* The core opens in microseconds and has many designs to get through; a device does not. */
+#define CORE_BATCH_NS (20 * RDT_MS)
+#define SHORTEST_DEVICE_BATCH_NS (250 * RDT_MS)
+#define LONGEST_DEVICE_BATCH_NS (2 * RDT_SECOND)
+/* Until the stack has said how slow it may be. */
+#define OPENING_NS (20 * RDT_SECOND)
+/* A call into a device costs about as much as this many of the cheapest system calls. */
+#define SYSTEM_CALLS_PER_CALL 150
+
+struct worker {
+	struct rdt_orders orders;
+	struct rdt_run run;
+	struct rdt_journal *journal;
+	int err;
+	_Atomic bool finished;
+	struct rdt_bell bell;
+};
+
+static void announce(const char *setting)
+{
+	struct rdt_journal *journal = rdt_record_journal();
+
+	snprintf(journal->setting, sizeof(journal->setting), "%s", setting);
+}
+
+/* The fastest of a few tries, since a slow one was only interrupted. */
+static uint64_t measure_device_call_ns(void)
+{
+	uint64_t fastest_ns = RDT_MS;
+
+	for (int tries = 0; tries < 8; tries++) {
+		uint64_t began_ns = rdt_now_ns(), took_ns;
+
+		for (int calls = 0; calls < SYSTEM_CALLS_PER_CALL; calls++)
+			getppid();
+		took_ns = rdt_now_ns() - began_ns;
+		fastest_ns = took_ns < fastest_ns ? took_ns : fastest_ns;
+	}
+	return fastest_ns;
+}
+
+static uint64_t batch_ns(const struct worker *worker)
+{
+	uint64_t quarter_ns = worker->orders.duration_ns / 4;
+
+	if (!worker->run.device)
+		return CORE_BATCH_NS;
+	if (quarter_ns < SHORTEST_DEVICE_BATCH_NS)
+		return SHORTEST_DEVICE_BATCH_NS;
+	return quarter_ns < LONGEST_DEVICE_BATCH_NS ? quarter_ns : LONGEST_DEVICE_BATCH_NS;
+}
+
+static bool has_proved_something(const struct rdt_run *run)
+{
+	return rdt_load(&run->tally->overlaps) &&
+	       (!run->workload->completions || rdt_load(&run->tally->exactly_once));
+}
+
+static void *run_batches(void *argument)
+{
+	struct worker *worker = argument;
+	struct rdt_run *run = &worker->run;
+	uint64_t now_ns = rdt_now_ns(), end_ns = now_ns + worker->orders.duration_ns;
+	struct rdt_census census = { 0 };
+
+	pthread_setname_np(pthread_self(), "runner");
+	do {
+		struct rdt_batch_length length = { batch_ns(worker),
+						   run->batches ? 1 : FEWEST_ROUNDS };
+
+		if (now_ns <= end_ns && end_ns - now_ns < length.duration_ns)
+			length.duration_ns = end_ns - now_ns;
+		worker->err = rdt_run_batch(run, length);
+		rdt_census_take(&census);
+		now_ns = rdt_now_ns();
+	} while (!worker->err &&
+		 now_ns < end_ns + (has_proved_something(run) ? 0 : rdt_slowed_ns(OVERTIME_NS)));
+	rdt_store(&worker->finished, true);
+	rdt_bell_ring(&worker->bell);
+	return NULL;
+}
+
+static bool has_finished(void *worker)
+{
+	return rdt_load(&((struct worker *)worker)->finished);
+}
+
+static int conclude(struct worker *worker, enum rdt_worker_state state)
+{
+	if (state != RDT_WORKER_COMPLETED && state != RDT_WORKER_ABANDONED)
+		snprintf(worker->journal->reason, sizeof(worker->journal->reason), "%s",
+			 worker->run.why);
+	atomic_store_explicit(&worker->journal->state, state, memory_order_release);
+	if (state == RDT_WORKER_UNAVAILABLE)
+		return RDT_EXIT_UNAVAILABLE;
+	return state == RDT_WORKER_FAILED ? RDT_EXIT_ERROR : RDT_EXIT_CLEAN;
+}
+
+static enum rdt_worker_state final_state(struct worker *worker)
+{
+	struct rdt_run *run = &worker->run;
+
+	if (worker->err)
+		return worker->err == -ENODEV ? RDT_WORKER_UNAVAILABLE : RDT_WORKER_FAILED;
+	if (rdt_load(&run->tally->rounds))
+		return RDT_WORKER_COMPLETED;
+	snprintf(run->why, sizeof(run->why), "no round of %s could be set up: %s",
+		 run->workload->name, strerror(-rdt_load(&run->setup_error)));
+	return RDT_WORKER_FAILED;
+}
+
+static int work(struct worker *worker)
+{
+	struct rdt_wait finished = { &worker->bell, has_finished, NULL, worker };
+	struct rdt_run *run = &worker->run;
+	pthread_t runner;
+
+	rdt_bell_init(&worker->bell);
+	rdt_store(&run->slowest_ns, OPENING_NS);
+	rdt_violations_start_clock();
+	rdt_store(&worker->journal->state, RDT_WORKER_RUNNING);
+	if (rdt_ledger_open(LEDGER_SLOTS) || pthread_create(&runner, NULL, run_batches, worker)) {
+		snprintf(run->why, sizeof(run->why), "the worker is out of memory or threads");
+		return conclude(worker, RDT_WORKER_FAILED);
+	}
+	if (!rdt_watch(run, &finished, worker->orders.stop_at_first))
+		_exit(conclude(worker, RDT_WORKER_ABANDONED));
+	pthread_join(runner, NULL);
+	return conclude(worker, final_state(worker));
+}
+
+static struct rdt_journal *map_journal(const char *path)
+{
+	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	void *journal;
+
+	if (fd < 0)
+		return NULL;
+	journal = mmap(NULL, RDT_JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	return journal == MAP_FAILED ? NULL : journal;
+}
+
+static void tune_process(const struct rdt_run *run)
+{
+	struct rlimit files;
+
+	/* Offsets and dwells are shorter than the default slack of 50 us. */
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	signal(SIGPIPE, SIG_IGN);
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	if (run->device)
+		rdt_pace.call_ns = measure_device_call_ns();
+	rdt_stacks_prepare();
+}
+
+int main(int argc, char **argv)
+{
+	static struct worker worker = {
+		.run = { .backend = &rdt_backend_core,
+			 .threads = DEFAULT_THREADS,
+			 .announce = announce },
+	};
+
+	if (!rdt_orders_parse(argc, argv, &rdt_backend_verbs, &worker.orders, &worker.run)) {
+		fprintf(stderr, "%s: %s. This is a part of rdmatorture: use \"rdmatorture run\".\n",
+			argv[0], worker.run.why);
+		return RDT_EXIT_USAGE;
+	}
+	if (worker.orders.describe)
+		return rdt_describe(&worker.run);
+	worker.journal = map_journal(worker.orders.journal);
+	if (!worker.journal) {
+		fprintf(stderr, "%s: cannot map the file named by --journal\n", argv[0]);
+		return RDT_EXIT_ERROR;
+	}
+	rdt_record_to_journal(worker.journal);
+	worker.run.tally = &worker.journal->tally;
+	tune_process(&worker.run);
+	return work(&worker);
+}

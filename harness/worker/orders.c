@@ -1,0 +1,127 @@
+#include "harness/worker/orders.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool refuse(struct rdt_run *run, const char *what, const char *name)
+{
+	snprintf(run->why, sizeof(run->why), "%s: %s", what, name);
+	return false;
+}
+
+static bool choose_design(struct rdt_run *run, const char *setting)
+{
+	for (size_t at = 0; at < run->backend->design_count; at++) {
+		const struct rdt_design *design = &run->backend->designs[at];
+		size_t length = strlen(design->key);
+
+		if (strncmp(setting, design->key, length) != 0 || setting[length] != '=')
+			continue;
+		for (unsigned int value = 0; design->values[value]; value++) {
+			if (strcmp(setting + length + 1, design->values[value]) == 0) {
+				run->designs[at] |= 1U << value;
+				return true;
+			}
+		}
+	}
+	return refuse(run, "unknown design", setting);
+}
+
+static bool choose_fault(struct rdt_run *run, const char *name)
+{
+	for (size_t at = 0; at < run->backend->fault_count; at++) {
+		if (strcmp(run->backend->faults[at].name, name) == 0) {
+			run->fault = &run->backend->faults[at];
+			return true;
+		}
+	}
+	return refuse(run, "unknown fault", name);
+}
+
+/* A design that was not named takes every value that reaches the fault. */
+static void fill_designs(struct rdt_run *run)
+{
+	for (size_t at = 0; at < run->backend->design_count; at++) {
+		if (!run->designs[at] && run->fault)
+			run->designs[at] = run->fault->designs[at];
+		if (run->designs[at])
+			continue;
+		for (unsigned int value = 0; run->backend->designs[at].values[value]; value++)
+			run->designs[at] |= 1U << value;
+	}
+}
+
+static bool take_switch(const char *flag, struct rdt_orders *orders, struct rdt_run *run)
+{
+	const struct {
+		const char *flag;
+		bool *value;
+	} switches[] = {
+		{ "--describe", &orders->describe },
+		{ "--stop-at-first", &orders->stop_at_first },
+		{ "--smallest", &orders->smallest },
+		{ "--fail-allocations", &orders->fail_allocations },
+		{ "--disposable", &run->disposable },
+	};
+
+	for (size_t at = 0; at < sizeof(switches) / sizeof(switches[0]); at++) {
+		if (strcmp(flag, switches[at].flag) == 0) {
+			*switches[at].value = true;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool take_value(const char *flag, const char *value, struct rdt_orders *orders,
+		       struct rdt_run *run)
+{
+	if (strcmp(flag, "--workload") == 0) {
+		run->workload = rdt_workload_find(value);
+		return run->workload || refuse(run, "unknown workload", value);
+	}
+	if (strcmp(flag, "--fault") == 0)
+		return choose_fault(run, value);
+	if (strcmp(flag, "--design") == 0)
+		return choose_design(run, value);
+	if (strcmp(flag, "--journal") == 0)
+		orders->journal = value;
+	else if (strcmp(flag, "--device") == 0)
+		run->device = value;
+	else if (strcmp(flag, "--timing") == 0)
+		run->blind = strcmp(value, "random") == 0;
+	else if (strcmp(flag, "--duration-ms") == 0)
+		orders->duration_ns = strtoull(value, NULL, 10) * RDT_MS;
+	else if (strcmp(flag, "--threads") == 0)
+		run->threads = (unsigned int)strtoul(value, NULL, 10);
+	else if (strcmp(flag, "--seed") == 0)
+		rdt_pace.seed = strtoull(value, NULL, 10);
+	else if (strcmp(flag, "--slowdown") == 0)
+		rdt_pace.slowdown_percent = (unsigned int)strtoul(value, NULL, 10);
+	else
+		return refuse(run, "unknown flag", flag);
+	return true;
+}
+
+bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *verbs,
+		      struct rdt_orders *orders, struct rdt_run *run)
+{
+	for (int at = 1; at < argc; at++) {
+		if (take_switch(argv[at], orders, run))
+			continue;
+		if (at + 1 == argc)
+			return refuse(run, "unknown flag, or no value", argv[at]);
+		if (!take_value(argv[at], argv[at + 1], orders, run))
+			return false;
+		at++;
+	}
+	if (run->device && verbs)
+		run->backend = verbs;
+	fill_designs(run);
+	if (!orders->describe && !run->workload)
+		return refuse(run, "missing flag", "--workload");
+	if (run->threads < (orders->describe ? 1 : 2) || run->threads > RDT_MAX_THREADS)
+		return refuse(run, "out of range", "--threads");
+	return true;
+}

@@ -1,0 +1,23 @@
+/* A worker's command line. The supervisor has checked what the user typed. */
+#ifndef RDT_WORKER_ORDERS_H
+#define RDT_WORKER_ORDERS_H
+
+#include "workloads/kit/runner.h"
+
+struct rdt_orders {
+	const char *journal;
+	bool describe;
+	bool stop_at_first;
+	bool smallest;
+	bool fail_allocations;
+	uint64_t duration_ns;
+};
+
+/*
+ * Fills in @orders, @run and rdt_pace. The caller has set run->backend to the core, and a device
+ * selects @verbs. Returns false with the reason in run->why.
+ */
+bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *verbs,
+		      struct rdt_orders *orders, struct rdt_run *run);
+
+#endif

@@ -1,0 +1,18 @@
+# The free-running workers, one for each sanitizer.
+
+WORKER_PACKAGES := liburcu-memb librdmacm libibverbs libibumad jansson
+WORKER_SOURCES := $(filter-out %/scheduled.c,$(wildcard harness/worker/*.c)) \
+	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c lib/verbs/*.c) \
+	$(wildcard workloads/*.c workloads/kit/*.c workloads/verbs/*.c workloads/verbs/kit/*.c)
+
+# $(eval $(call worker,VARIANT))
+define worker
+$(LIBEXEC)/worker-$(1): $(call objects,$(1),$(WORKER_SOURCES))
+	$$(call link,$(1),$$(call package_libs,$$(WORKER_PACKAGES)))
+endef
+
+$(foreach name,plain thread address,$(eval $(call worker,$(name))))
+PRODUCTS += $(addprefix $(LIBEXEC)/worker-,plain thread address)
+
+# History is read while it is written, and is no state that the threads under test share.
+$(call objects,thread,lib/oracle/history.c lib/oracle/journal.c): OWN_FLAGS := -fno-sanitize=thread
