@@ -1,6 +1,6 @@
 # The free-running workers, one for each sanitizer.
 
-WORKER_PACKAGES := liburcu-memb librdmacm libibverbs libibumad jansson
+WORKER_PACKAGES := liburcu-memb librdmacm libibverbs libibumad libmnl jansson
 WORKER_SOURCES := $(filter-out %/scheduled.c,$(wildcard harness/worker/*.c)) \
 	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c lib/verbs/*.c) \
 	$(wildcard workloads/*.c workloads/kit/*.c workloads/verbs/*.c workloads/verbs/kit/*.c)
