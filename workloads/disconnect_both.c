@@ -66,9 +66,9 @@ static const struct rdt_workload disconnect_both = {
 	.needs = RDT_CAP_CM,
 	.sides = { "client", "server" },
 	.variants = {
-		[DISCONNECT] = { "disconnect" },
-		[DESTROY] = { "destroy" },
-		[DISCONNECT_AND_DESTROY] = { "disconnect-and-destroy" },
+		[DISCONNECT] = { .name = "disconnect" },
+		[DESTROY] = { .name = "destroy" },
+		[DISCONNECT_AND_DESTROY] = { .name = "disconnect-and-destroy" },
 	},
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

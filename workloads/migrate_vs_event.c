@@ -59,9 +59,9 @@ static const struct rdt_workload migrate_vs_event = {
 	.needs = RDT_CAP_CM | RDT_CAP_MIGRATE | RDT_CAP_PEER_NOTICES,
 	.sides = { "event", "migrate" },
 	.variants = {
-		[CLIENT] = { "client" },
-		[LISTENER] = { "listener" },
-		[THEN_DESTROY] = { "then-destroy" },
+		[CLIENT] = { .name = "client" },
+		[LISTENER] = { .name = "listener" },
+		[THEN_DESTROY] = { .name = "then-destroy" },
 	},
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

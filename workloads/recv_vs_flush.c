@@ -70,9 +70,9 @@ static const struct rdt_workload recv_vs_flush = {
 	.completions = true,
 	.sides = { "receive", "flush" },
 	.variants = {
-		[FLUSH] = { "flush" },
-		[DISCONNECT] = { "disconnect" },
-		[DESTROY] = { "destroy" },
+		[FLUSH] = { .name = "flush" },
+		[DISCONNECT] = { .name = "disconnect" },
+		[DESTROY] = { .name = "destroy" },
 	},
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

@@ -54,9 +54,9 @@ static const struct rdt_workload timeout_vs_response = {
 	.completions = true,
 	.sides = { "timeout", "response" },
 	.variants = {
-		[LAST_TRY] = { "last-try" },
-		[RETRY] = { "retry" },
-		[SEGMENTED] = { "segmented", RDT_CAP_MAD_SEGMENTS },
+		[LAST_TRY] = { .name = "last-try" },
+		[RETRY] = { .name = "retry" },
+		[SEGMENTED] = { .name = "segmented", .needs = RDT_CAP_MAD_SEGMENTS },
 	},
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

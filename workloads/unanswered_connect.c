@@ -61,9 +61,9 @@ static const struct rdt_workload unanswered_connect = {
 	.needs = RDT_CAP_CM,
 	.sides = { "connect", "destroy" },
 	.variants = {
-		[TIMES_OUT] = { "times-out", RDT_CAP_CONNECT_TIMEOUT },
-		[ACCEPTED_LATE] = { "accepted-late" },
-		[REJECTED_LATE] = { "rejected-late" },
+		[TIMES_OUT] = { .name = "times-out", .needs = RDT_CAP_CONNECT_TIMEOUT },
+		[ACCEPTED_LATE] = { .name = "accepted-late" },
+		[REJECTED_LATE] = { .name = "rejected-late" },
 	},
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

@@ -12,8 +12,8 @@
 
 #include "lib/oracle/token.h"
 
-/* Makes room for @slots entries at once, a power of two. Returns 0 or -ENOMEM. */
-int rdt_ledger_open(size_t slots);
+/* Makes room for @count entries at once, a power of two. Returns 0 or -ENOMEM. */
+int rdt_ledger_open(size_t count);
 void rdt_ledger_close(void);
 
 /* Entries that this thread opens from now on belong to @round. Returns the round it had. */

@@ -8,7 +8,7 @@
 #include "lib/oracle/history.h"
 
 /* Where history goes. Set either, before any other thread starts. */
-void rdt_record_to_journal(struct rdt_journal *journal);
+void rdt_record_to_journal(struct rdt_journal *destination);
 void rdt_record_to_function(void (*note)(const char *text));
 /* NULL when history goes elsewhere. */
 struct rdt_journal *rdt_record_journal(void);

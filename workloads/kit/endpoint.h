@@ -88,7 +88,7 @@ void rdt_endpoint_judge(struct rdt_round *round, struct rdt_endpoint *endpoint,
 
 /* For the fixture. */
 int rdt_listener_create_shared(struct rdt_batch *batch, int backlog,
-			       struct rdt_endpoint **listener);
+			       struct rdt_endpoint **shared);
 void rdt_endpoint_dispose(struct rdt_party *party);
 bool rdt_endpoint_on_event(const struct rdt_cm_event *event);
 

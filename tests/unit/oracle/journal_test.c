@@ -1,0 +1,111 @@
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/oracle/ledger.h"
+#include "lib/oracle/object.h"
+#include "lib/oracle/record.h"
+#include "lib/oracle/violation.h"
+#include "lib/race/random.h"
+#include "tests/unit/oracle/bench.h"
+
+static struct rdt_journal journal;
+
+static int open_journal(void **state)
+{
+	(void)state;
+	pthread_setname_np(pthread_self(), "destroyer");
+	rdt_record_to_journal(&journal);
+	return rdt_ledger_open(BENCH_SLOTS);
+}
+
+static void *run_callback(void *object)
+{
+	pthread_setname_np(pthread_self(), "event");
+	rdt_record(RDT_STEP_CALLBACK, *(rdt_token *)object, 0, "REJECTED", -ECONNRESET);
+	return NULL;
+}
+
+static void finding_has_its_own_objects_history_by_thread(void **state)
+{
+	const struct rdt_journal_finding *finding = &journal.findings[0];
+	rdt_token object = rdt_object_open(RDT_KIND_ENDPOINT, NULL);
+	pthread_t thread;
+
+	(void)state;
+	RDT_CALL(object, "destroy", 0);
+	rdt_note(rdt_object_open(RDT_KIND_ENDPOINT, NULL), "is a bystander");
+	assert_int_equal(pthread_create(&thread, NULL, run_callback, &object), 0);
+	pthread_join(thread, NULL);
+	rdt_violation(RDT_CALLBACK_AFTER_DESTROY, object, "event", "too %s.", "late");
+
+	assert_true(finding->ready);
+	assert_string_equal(finding->signature, "endpoint:event");
+	assert_string_equal(finding->account, "endpoint 0.1: too late.");
+	assert_int_equal(finding->history_length, 4);
+	assert_string_equal(finding->history[1].thread, "destroyer");
+	assert_string_equal(finding->history[1].text, "endpoint 0.1: destroy returns 0");
+	assert_string_equal(finding->history[2].thread, "event");
+	assert_string_equal(finding->history[2].text,
+			    "endpoint 0.1: REJECTED callback starts, status -ECONNRESET");
+}
+
+static void count_is_of_rounds_even_when_they_interleave(void **state)
+{
+	const uint64_t rounds[] = { 7, 8, 7, 8, 7 + 256 };
+
+	(void)state;
+	for (size_t at = 0; at < sizeof(rounds) / sizeof(rounds[0]); at++) {
+		rdt_ledger_set_round(rounds[at]);
+		rdt_violation(RDT_LEAK, 0, "threads", "Again.");
+	}
+	assert_string_equal(journal.findings[1].signature, "threads");
+	assert_int_equal(journal.findings[1].count, 3);
+	assert_int_equal(journal.findings[1].round, 7);
+	assert_false(journal.findings[2].ready);
+}
+
+static void watchdog_sees_the_outermost_call(void **state)
+{
+	struct rdt_activity activity;
+
+	(void)state;
+	rdt_call_begin(0, 0, "unregister");
+	RDT_CALL(0, "send", 0);
+	assert_true(rdt_lane_activity(0, &activity));
+	assert_string_equal(activity.call, "unregister");
+	rdt_call_end(0, 0, "unregister", 0);
+	rdt_lane_activity(0, &activity);
+	assert_null(activity.call);
+}
+
+static void journal_full_of_noise_can_be_read(void **state)
+{
+	struct rdt_history_entry entries[RDT_HISTORY_RECORDS];
+	struct rdt_random random = rdt_random_stream(1, 0);
+	uint64_t *noise = calloc(RDT_JOURNAL_BYTES / sizeof(*noise), sizeof(*noise));
+	size_t count;
+
+	(void)state;
+	assert_non_null(noise);
+	for (size_t at = 0; at < sizeof(struct rdt_journal) / sizeof(*noise); at++)
+		noise[at] = rdt_random_next(&random) | 0x0101010101010101ULL;
+	count = rdt_journal_recent((struct rdt_journal *)noise, entries, RDT_HISTORY_RECORDS);
+	assert_int_equal(count, RDT_HISTORY_RECORDS);
+	for (size_t at = 0; at < count; at++)
+		assert_non_null(memchr(entries[at].thread, '\0', sizeof(entries[at].thread)));
+	free(noise);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(finding_has_its_own_objects_history_by_thread),
+		cmocka_unit_test(count_is_of_rounds_even_when_they_interleave),
+		cmocka_unit_test(watchdog_sees_the_outermost_call),
+		cmocka_unit_test(journal_full_of_noise_can_be_read),
+	};
+
+	return cmocka_run_group_tests(tests, open_journal, NULL);
+}

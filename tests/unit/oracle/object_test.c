@@ -1,0 +1,121 @@
+#include "lib/oracle/object.h"
+#include "tests/unit/oracle/bench.h"
+
+static int context;
+
+static rdt_token open_endpoint(void)
+{
+	return rdt_object_open(RDT_KIND_ENDPOINT, &context);
+}
+
+static void callback_that_destroy_waits_for_is_legal(void **state)
+{
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	assert_ptr_equal(rdt_object_enter(object, "event"), &context);
+	rdt_object_destroying(object);
+	rdt_object_leave(object, "event");
+	assert_true(rdt_object_destroyed(object));
+	assert_true(rdt_object_was_contended(object));
+	assert_true(rdt_object_release(object));
+	expect_no_violation();
+}
+
+static void callback_before_destroy_is_no_contention(void **state)
+{
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	rdt_object_enter(object, "event");
+	rdt_object_leave(object, "event");
+	rdt_object_destroying(object);
+	assert_false(rdt_object_was_contended(object));
+}
+
+static void callback_still_running_is_reported_and_keeps_its_context(void **state)
+{
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	rdt_object_enter(object, "event");
+	rdt_object_destroyed(object);
+	assert_false(rdt_object_release(object));
+	rdt_object_leave(object, "event");
+	expect_violation("callback-after-destroy:endpoint:event");
+}
+
+static void late_callback_is_not_credited_to_the_next_user_of_its_slot(void **state)
+{
+	rdt_token old = open_endpoint(), reused;
+
+	(void)state;
+	rdt_object_destroyed(old);
+	rdt_object_release(old);
+	do {
+		reused = open_endpoint();
+		assert_int_not_equal(reused, 0);
+	} while (rdt_token_slot(reused) != rdt_token_slot(old));
+	assert_null(rdt_object_enter(old, "event"));
+	expect_violation("callback-after-destroy:endpoint:event");
+	assert_true(rdt_object_release(reused));
+}
+
+static void made_up_cookies_are_reported(void **state)
+{
+	const rdt_token cookies[] = { 0, UINT64_MAX, rdt_token_make(RDT_KIND_CQ, BENCH_SLOTS, 1) };
+
+	(void)state;
+	for (size_t at = 0; at < sizeof(cookies) / sizeof(cookies[0]); at++) {
+		assert_null(rdt_object_enter(cookies[at], "event"));
+		expect_violation("wrong-result:callback-for-unknown-object");
+	}
+}
+
+static void only_one_destroy_may_succeed(void **state)
+{
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	rdt_object_destroyed(object);
+	assert_false(rdt_object_destroyed(object));
+	expect_violation("wrong-result:endpoint:destroyed-twice");
+}
+
+static void full_ledger_refuses(void **state)
+{
+	(void)state;
+	for (int at = 0; at < BENCH_SLOTS; at++)
+		assert_int_not_equal(open_endpoint(), 0);
+	assert_int_equal(open_endpoint(), 0);
+}
+
+static void events_follow_the_grammar(void **state)
+{
+	static const char *const states[] = { "", "open", "closed" };
+	static const char *const events[] = { "CLOSE" };
+	static const struct rdt_grammar grammar = { states, events, { [1] = { 2 } } };
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	rdt_object_set_state(object, 1);
+	assert_true(rdt_object_advance(object, &grammar, 0));
+	assert_false(rdt_object_advance(object, &grammar, 0));
+	expect_violation("event-order:endpoint:CLOSE-when-closed");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		BENCH_TEST(callback_that_destroy_waits_for_is_legal),
+		BENCH_TEST(callback_before_destroy_is_no_contention),
+		BENCH_TEST(callback_still_running_is_reported_and_keeps_its_context),
+		BENCH_TEST(late_callback_is_not_credited_to_the_next_user_of_its_slot),
+		BENCH_TEST(made_up_cookies_are_reported),
+		BENCH_TEST(only_one_destroy_may_succeed),
+		BENCH_TEST(full_ledger_refuses),
+		BENCH_TEST(events_follow_the_grammar),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

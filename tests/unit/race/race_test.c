@@ -1,0 +1,143 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "lib/race/aim.h"
+#include "lib/race/bell.h"
+#include "lib/race/line.h"
+#include "lib/race/pace.h"
+
+#define ROUNDS 2000
+
+/* A simulated race whose winner flips at @flip_ns. Returns the rounds within 2% of the range. */
+static int rounds_near(int64_t flip_ns, struct rdt_aim *aim, int wins[2])
+{
+	const uint64_t duration_ns[2] = { 800 * RDT_US, 200 * RDT_US };
+	struct rdt_random random = rdt_random_stream(1, 0);
+	int near = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		struct rdt_shot shot = rdt_aim_draw(aim, &random);
+		int64_t noise_ns = (int64_t)rdt_random_below(&random, 10 * RDT_US);
+		unsigned int winner = shot.offset_ns + noise_ns < flip_ns;
+
+		near += llabs(shot.offset_ns - flip_ns) < (int64_t)(20 * RDT_US);
+		wins[winner]++;
+		rdt_aim_learn(aim, shot, duration_ns, winner);
+	}
+	return near;
+}
+
+static void aim_spends_most_rounds_at_the_flip_and_follows_it(void **state)
+{
+	const int64_t flips_ns[] = { 600000, -150000, 30000 };
+	struct rdt_aim aim = { 0 };
+
+	(void)state;
+	for (size_t at = 0; at < sizeof(flips_ns) / sizeof(flips_ns[0]); at++) {
+		int wins[2] = { 0 };
+
+		assert_in_range(rounds_near(flips_ns[at], &aim, wins), ROUNDS * 6 / 10,
+				ROUNDS * 8 / 10);
+		assert_in_range(wins[0], ROUNDS / 4, ROUNDS * 3 / 4);
+	}
+}
+
+static void one_very_slow_round_hardly_moves_the_aim(void **state)
+{
+	const uint64_t usual_ns[2] = { RDT_US, RDT_US }, slow_ns[2] = { 10 * RDT_SECOND, RDT_US };
+	struct rdt_aim aim = { 0 };
+
+	(void)state;
+	rdt_aim_learn(&aim, (struct rdt_shot){ 0 }, usual_ns, 0);
+	rdt_aim_learn(&aim, (struct rdt_shot){ 0 }, slow_ns, 0);
+	assert_in_range(aim.duration_ns[0], RDT_US, 2 * RDT_US);
+}
+
+static void only_opposite_sides_overlap(void **state)
+{
+	struct rdt_line line = { 0 };
+
+	(void)state;
+	rdt_line_enter(&line, 1);
+	rdt_line_enter(&line, 1);
+	rdt_line_leave(&line, 1);
+	rdt_line_leave(&line, 1);
+	rdt_line_enter(&line, 0);
+	assert_false(rdt_line_overlapped(&line));
+	rdt_line_enter(&line, 1);
+	rdt_line_leave(&line, 0);
+	assert_true(rdt_line_overlapped(&line));
+	assert_int_equal(rdt_line_first_to_finish(&line), 1);
+}
+
+static void streams_repeat_for_a_seed_and_differ_by_index(void **state)
+{
+	struct rdt_random first = rdt_random_stream(5, 1), again = rdt_random_stream(5, 1);
+	struct rdt_random other = rdt_random_stream(5, 2);
+	uint64_t value = rdt_random_next(&first);
+
+	(void)state;
+	assert_int_equal(value, rdt_random_next(&again));
+	assert_int_not_equal(value, rdt_random_next(&other));
+}
+
+static void log_uniform_stays_in_range_and_reaches_both_ends(void **state)
+{
+	struct rdt_random random = rdt_random_stream(2, 0);
+	int low = 0, high = 0;
+
+	(void)state;
+	for (int draw = 0; draw < ROUNDS; draw++) {
+		uint64_t value = rdt_random_log_uniform(&random, 10, 10000);
+
+		assert_in_range(value, 10, 10000);
+		low += value < 20;
+		high += value > 5000;
+	}
+	assert_in_range(low, ROUNDS / 20, ROUNDS / 5);
+	assert_in_range(high, ROUNDS / 20, ROUNDS / 5);
+}
+
+static void count_poll(void *polls)
+{
+	++*(int *)polls;
+}
+
+static bool polled_thrice(void *polls)
+{
+	return *(int *)polls >= 3;
+}
+
+static void wait_polls_until_done_or_expires(void **state)
+{
+	struct rdt_bell bell;
+	int polls = 0;
+	struct rdt_wait wait = { &bell, polled_thrice, NULL, &polls };
+
+	(void)state;
+	rdt_bell_init(&bell);
+	assert_false(rdt_wait_patiently(&wait, RDT_MS));
+	wait.poll = count_poll;
+	assert_true(rdt_wait_patiently(&wait, RDT_SECOND));
+	assert_int_equal(polls, 3);
+	rdt_bell_destroy(&bell);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(aim_spends_most_rounds_at_the_flip_and_follows_it),
+		cmocka_unit_test(one_very_slow_round_hardly_moves_the_aim),
+		cmocka_unit_test(only_opposite_sides_overlap),
+		cmocka_unit_test(streams_repeat_for_a_seed_and_differ_by_index),
+		cmocka_unit_test(log_uniform_stays_in_range_and_reaches_both_ends),
+		cmocka_unit_test(wait_polls_until_done_or_expires),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
