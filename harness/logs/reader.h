@@ -48,8 +48,8 @@ struct rdt_log_report {
 	const char *text;
 	/*
 	 * A consequence of an earlier report, whose signature, invariant and verdict it carries:
-	 * more about the same object, the panic after an oops, the SIGABRT after a sanitizer's
-	 * report. It is not another hit.
+	 * more about the same object, the panic after an oops, the stack of a second dying
+	 * thread. It is not another hit.
 	 */
 	bool follow_on;
 	/* The log stopped inside the report, so the signature may lack a part. */

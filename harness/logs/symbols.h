@@ -32,6 +32,12 @@ struct rdt_symbols *rdt_symbols_open(void);
 void rdt_symbols_close(struct rdt_symbols *symbols);
 
 /*
+ * ThreadSanitizer names a module without its folder, unless stack_trace_format says otherwise.
+ * Such names are looked for in the folders given here, then beside the C library.
+ */
+void rdt_symbols_add_folder(struct rdt_symbols *symbols, const char *folder);
+
+/*
  * @address is the one that the ELF file gives the instruction: its address in the process less the
  * load bias (dlpi_addr). For a return address, pass one less.
  */
@@ -40,7 +46,8 @@ void rdt_symbols_find(struct rdt_symbols *symbols, const char *module, uint64_t 
 
 /*
  * Returns @text with each "#3 ... (/path/module+0xoff)" frame rewritten as
- * "#3 function file:line (module+0xoff)", and a line more for each inlined call. All else is kept.
+ * "#3 function file:line (module+0xoff)", and a line more for each inlined call. All else is kept,
+ * and so is a frame whose BuildId is not that of the file.
  * Offsets are looked up as they are: sanitizers have already stepped back from return addresses.
  * The caller frees the result.
  */

@@ -1,0 +1,63 @@
+/* What the reader needs from each kind of log: where reports begin and end, and what they mean. */
+#ifndef RDT_LOGS_DIALECT_H
+#define RDT_LOGS_DIALECT_H
+
+#include <stdint.h>
+
+#include "harness/logs/reader.h"
+#include "harness/logs/trace.h"
+
+enum rdt_line_role {
+	RDT_LINE_INSIDE,
+	RDT_LINE_LAST,
+	/* The report ended before this line, which may begin another. */
+	RDT_LINE_OUTSIDE,
+};
+
+/* A report as it is collected and then understood. The reader frees its parts. */
+struct rdt_draft {
+	struct rdt_strings lines;
+	/* The dialect's own: what began the report, and how far it has come. */
+	const void *kind;
+	unsigned int frames_seen;
+	unsigned int lines_since_frame;
+	/* It has reached a point where it may end. */
+	bool whole;
+	/* Other tasks and CPUs log parts of it. */
+	bool any_caller;
+
+	/* The rest is for describe() to fill in. */
+	enum rdt_log_verdict verdict;
+	enum rdt_invariant invariant;
+	char *signature;
+	char *headline;
+	char *text;
+	struct rdt_traces traces;
+	/* Lines for the account, between the headline and the traces. */
+	struct rdt_strings details;
+	/* The memory that it is about, if the size is not 0. Later reports that mention it fold in.
+	 */
+	uint64_t object_start;
+	uint64_t object_size;
+	/* Who freed that memory, if the report says. */
+	char *freed_in;
+	/* It is a consequence of the report before it, if there was one. */
+	bool echo;
+	/* Whatever is reported after it is a consequence. */
+	bool fatal;
+	bool touches_rdma;
+	bool panic;
+};
+
+struct rdt_dialect {
+	/* The kind of report that @line begins, or NULL. */
+	const void *(*begins)(const char *line);
+	/* Sees each line of a report, the first too, before it is added to the draft. */
+	enum rdt_line_role (*place)(struct rdt_draft *draft, const char *line);
+	void (*describe)(struct rdt_draft *draft, struct rdt_symbols *symbols);
+};
+
+extern const struct rdt_dialect rdt_worker_dialect;
+extern const struct rdt_dialect rdt_kernel_dialect;
+
+#endif

@@ -1,0 +1,227 @@
+/* Where the reports in a kernel's log begin and end, and which kind each is. */
+#include <string.h>
+
+#include "harness/logs/kernel_report.h"
+#include "harness/logs/kernel_trace.h"
+#include "harness/logs/lines.h"
+
+/* More than any report has between two stacks: registers, code bytes, a dump of an object. */
+#define MAX_LINES_WITHOUT_FRAME 400
+
+enum ending {
+	AT_ONCE,
+	/* At a line of "=". */
+	AT_RULE,
+	/* With the call trace. */
+	AFTER_TRACE,
+	/* As AFTER_TRACE, but the trace is an interrupt's view of a CPU, perhaps of another. */
+	AFTER_SAMPLE,
+	/* With a list of held locks, and no trace. */
+	AFTER_LOCKS,
+	/* At "---[ end trace". A message leads to a WARNING or an oops, all in one report. */
+	AT_END_MARK,
+};
+
+struct kind {
+	const char *first_line;
+	enum ending ending;
+	rdt_kernel_describer *describe;
+	/* See struct rdt_kernel_title. */
+	const char *name;
+	const char *what;
+};
+
+#define WARNING_LINES "WARNING: CPU: * at *|WARNING: * at *, CPU#*"
+#define OOPS_LINES "Oops: *|*: 0* [#*]*|Internal error: *"
+#define CUT_LINE "------------[ cut here ]*"
+
+/* A report is of the first kind here that one of its lines begins. */
+static const struct kind kinds[] = {
+	{ "BUG: KASAN: *", AT_RULE, rdt_describe_kasan, "kasan", "KASAN caught a bad access" },
+	{ "BUG: KFENCE: *", AT_RULE, rdt_describe_kfence, "kfence", "KFENCE caught a bad access" },
+	{ "BUG: KCSAN: *", AT_RULE, rdt_describe_kcsan, "race",
+	  "Two CPUs used the same memory with nothing to order them" },
+	{ "UBSAN: * in *", AFTER_TRACE, rdt_describe_kernel_ubsan, "ubsan",
+	  "UBSAN caught undefined behaviour" },
+	{ "BUG * (*ainted*): *|[* overwritten] 0x*", AFTER_TRACE, rdt_describe_slab_corruption,
+	  "slab-corruption", "The slab allocator found damage" },
+
+	{ "WARNING: possible circular locking dependency*", AFTER_TRACE, rdt_describe_lock_cycle,
+	  "lock-cycle", "Locks are taken in orders that can deadlock" },
+	{ "WARNING: possible recursive locking*", AFTER_TRACE, rdt_describe_call_trace,
+	  "recursive-locking", "A lock was taken with another of its class held" },
+	{ "WARNING: inconsistent lock state*", AFTER_TRACE, rdt_describe_call_trace,
+	  "inconsistent-lock-state", "A lock that interrupts take was also taken with them on" },
+	{ "WARNING: possible irq lock inversion*|WARNING: *-safe -> *-unsafe lock order*",
+	  AFTER_TRACE, rdt_describe_call_trace, "irq-lock-inversion",
+	  "A lock that interrupts take depends on one that is held with them on" },
+	{ "WARNING: bad unlock balance*|WARNING: bad contention*|WARNING: Nested lock was not*",
+	  AFTER_TRACE, rdt_describe_call_trace, "lock-not-held",
+	  "A lock was wrongly taken as held" },
+	{ "WARNING: held lock freed*", AFTER_TRACE, rdt_describe_call_trace, "held-lock-freed",
+	  "A lock was freed while held" },
+	{ "WARNING: lock held when returning to user space*", AFTER_LOCKS, rdt_describe_held_locks,
+	  "lock-left-held", "A system call returned with a lock that it took" },
+	{ "WARNING: * still has locks held*|BUG: workqueue leaked *", AFTER_TRACE,
+	  rdt_describe_held_locks, "lock-left-held", "A task ended with a lock that it took" },
+	{ "WARNING: suspicious RCU usage*", AFTER_TRACE, rdt_describe_call_trace, "suspicious-rcu",
+	  "RCU was used without the protection it needs" },
+	{ "[ BUG: Invalid wait context ]", AFTER_TRACE, rdt_describe_call_trace,
+	  "invalid-wait-context", "A lock that may wait was taken where waiting is forbidden" },
+	{ "INFO: trying to register non-static key*|BUG: key * has not been registered*",
+	  AFTER_TRACE, rdt_describe_call_trace, "uninitialised-lock",
+	  "A lock was used before it was initialised, or after it was freed" },
+	{ "BUG: MAX_* too low*", AFTER_TRACE, rdt_describe_lockdep_exhausted, "lockdep-exhausted",
+	  "Lockdep ran out of room and turned itself off" },
+
+	{ "BUG: sleeping function called from invalid context*|BUG: scheduling while atomic*",
+	  AFTER_TRACE, rdt_describe_call_trace, "sleep-in-atomic",
+	  "The kernel slept in atomic context" },
+	{ "INFO: task * blocked for more than *|INFO: task * blocked in I/O wait for *",
+	  AFTER_TRACE, rdt_describe_call_trace, "hung-task",
+	  "A task is stuck in an uninterruptible wait" },
+	{ "*INFO: rcu_* detected *stall*|*INFO: rcu_* self-detected stall*", AFTER_SAMPLE,
+	  rdt_describe_stall, "rcu-stall", "An RCU grace period is held up" },
+	{ "*BUG: soft lockup - *", AFTER_SAMPLE, rdt_describe_stall, "soft-lockup",
+	  "A CPU is stuck without scheduling" },
+	{ "*Watchdog detected hard LOCKUP*", AFTER_SAMPLE, rdt_describe_stall, "hard-lockup",
+	  "A CPU is stuck with interrupts off" },
+	{ "BUG: workqueue lockup*", AT_ONCE, rdt_describe_message, "workqueue-lockup",
+	  "A pool of workers has stopped making progress" },
+	{ "unregister_netdevice: waiting for *", AT_ONCE, rdt_describe_message,
+	  "netdev-reference-leak",
+	  "A network device cannot go, because a reference to it is held" },
+
+	{ "list_add corruption*|list_del corruption*|list_add double add*", AT_END_MARK,
+	  rdt_describe_call_trace, "list-corruption", "A linked list was found corrupt" },
+	{ "ODEBUG: * (active state *", AT_END_MARK, rdt_describe_debug_object, "debug-object",
+	  "A timer, work item or RCU head was misused" },
+	{ "refcount_t: *", AT_END_MARK, rdt_describe_refcount, "refcount",
+	  "A reference count went wrong" },
+	{ "BUG: kernel NULL pointer dereference*|KASAN: null-ptr-deref in range*|"
+	  "Unable to handle kernel NULL pointer*",
+	  AT_END_MARK, rdt_describe_call_trace, "null-dereference",
+	  "The kernel followed a NULL pointer" },
+	{ "BUG: unable to handle *|*general protection fault*[#*|Unable to handle kernel paging*",
+	  AT_END_MARK, rdt_describe_call_trace, "bad-pointer",
+	  "The kernel followed a bad pointer" },
+	{ "BUG: *stack guard page was hit*", AT_END_MARK, rdt_describe_stall, "stack-overflow",
+	  "A kernel stack overflowed" },
+	{ "kernel BUG at *", AT_END_MARK, rdt_describe_call_trace, "bug",
+	  "The kernel hit a BUG()" },
+	{ OOPS_LINES, AT_END_MARK, rdt_describe_call_trace, "oops", "The kernel oopsed" },
+	{ WARNING_LINES "|" CUT_LINE, AT_END_MARK, rdt_describe_call_trace, "warning",
+	  "The kernel hit a WARN()" },
+
+	{ "Kernel panic - not syncing: *", AFTER_TRACE, rdt_describe_panic, "panic",
+	  "The kernel panicked" },
+	{ "BUG: *", AFTER_TRACE, rdt_describe_other_bug, "bug", "The kernel reported a bug" },
+};
+
+static const void *begins(const char *line)
+{
+	for (size_t i = 0; i < RDT_COUNT(kinds); i++) {
+		if (rdt_line_matches(line, kinds[i].first_line))
+			return &kinds[i];
+	}
+	return NULL;
+}
+
+/* Whether a line that could begin a report of kind @next is only the next step of this one. */
+static bool leads_to(const struct rdt_draft *draft, const struct kind *next, const char *line)
+{
+	const struct kind *kind = draft->kind;
+
+	if (draft->whole)
+		return false;
+	/* The slab allocator gives the object's history, and only then warns. */
+	if (kind->describe == rdt_describe_slab_corruption)
+		return rdt_line_matches(line, WARNING_LINES "|" CUT_LINE) ||
+		       (next == kind && !draft->frames_seen);
+	if (kind->ending != AT_END_MARK || draft->frames_seen)
+		return false;
+	return next->ending == AT_END_MARK ||
+	       (draft->lines.count == 1 && next->describe == rdt_describe_kernel_ubsan);
+}
+
+static bool ends_call_trace(const struct rdt_draft *draft, const char *line)
+{
+	return rdt_line_matches(line, "</TASK>") && draft->frames_seen;
+}
+
+static enum rdt_line_role place_inside(struct rdt_draft *draft, const char *line)
+{
+	const struct kind *kind = draft->kind;
+
+	if (kind->ending == AT_RULE)
+		return rdt_line_matches(line, "==========*") ? RDT_LINE_LAST : RDT_LINE_INSIDE;
+	if (rdt_line_matches(line, "---[ end *|Kernel Offset: *"))
+		return RDT_LINE_LAST;
+	if (kind->ending == AFTER_LOCKS && rdt_line_matches(line, "#*, at: *"))
+		return RDT_LINE_LAST;
+	if (!ends_call_trace(draft, line))
+		return RDT_LINE_INSIDE;
+	draft->whole = true;
+	return kind->ending == AT_END_MARK ? RDT_LINE_INSIDE : RDT_LINE_LAST;
+}
+
+static enum rdt_line_role place(struct rdt_draft *draft, const char *line)
+{
+	const struct kind *kind = draft->kind;
+	const struct kind *next = begins(line);
+
+	if (!draft->lines.count) {
+		draft->any_caller = kind->ending == AFTER_SAMPLE;
+		return kind->ending == AT_ONCE ? RDT_LINE_LAST : RDT_LINE_INSIDE;
+	}
+	if (next)
+		return leads_to(draft, next, line) ? RDT_LINE_INSIDE : RDT_LINE_OUTSIDE;
+	/* The stacks that follow were asked for. */
+	if (rdt_line_matches(line, "sysrq: *"))
+		return RDT_LINE_OUTSIDE;
+	if (rdt_is_kernel_frame(line)) {
+		draft->frames_seen++;
+		draft->lines_since_frame = 0;
+	} else if (++draft->lines_since_frame > MAX_LINES_WITHOUT_FRAME) {
+		return RDT_LINE_OUTSIDE;
+	}
+	return place_inside(draft, line);
+}
+
+/* "Tainted: G      D W": once it has oopsed, a kernel's later troubles tell nothing new. */
+static bool follows_an_oops(const struct rdt_draft *draft)
+{
+	const char *line = rdt_lines_find(&draft->lines, "CPU: * Tainted: *");
+	const char *flags = line ? rdt_after(line, " Tainted: ") : "";
+
+	return memchr(flags, 'D', strcspn(flags, RDT_DIGITS)) != NULL;
+}
+
+static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
+{
+	const struct kind *kind = draft->kind;
+	struct rdt_kernel_title title = { .line = rdt_skip_spaces(draft->lines.items[0]) };
+	const char *message;
+
+	for (size_t i = 1; i < draft->lines.count; i++) {
+		const struct kind *other = begins(draft->lines.items[i]);
+
+		if (other && (other < kind || rdt_line_matches(title.line, CUT_LINE))) {
+			kind = other;
+			title.line = rdt_skip_spaces(draft->lines.items[i]);
+		}
+	}
+	title.kind = kind->name;
+	title.what = kind->what;
+	draft->invariant = RDT_KERNEL_REPORT;
+	draft->echo = follows_an_oops(draft);
+	rdt_kernel_traces_collect(draft, symbols, kind->ending == AFTER_SAMPLE);
+	/* The message of a WARN() comes between the cut line and the WARNING. */
+	message = draft->lines.count > 1 ? draft->lines.items[1] : "";
+	if (rdt_line_matches(draft->lines.items[0], CUT_LINE) && *message && !begins(message))
+		rdt_strings_add(&draft->details, "%s", message);
+	rdt_strings_add(&draft->details, "%s", title.line);
+	kind->describe(draft, &title);
+}
+
+const struct rdt_dialect rdt_kernel_dialect = { begins, place, describe };

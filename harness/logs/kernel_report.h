@@ -1,0 +1,35 @@
+/* What each kernel report means. */
+#ifndef RDT_LOGS_KERNEL_REPORT_H
+#define RDT_LOGS_KERNEL_REPORT_H
+
+#include "harness/logs/dialect.h"
+
+struct rdt_kernel_title {
+	/* The line that says what kind of report this is. */
+	const char *line;
+	/* For the signature. */
+	const char *kind;
+	/* For the headline: a sentence that " in FUNCTION." can end. */
+	const char *what;
+};
+
+/* The draft comes with its traces. */
+typedef void rdt_kernel_describer(struct rdt_draft *draft, const struct rdt_kernel_title *title);
+
+rdt_kernel_describer rdt_describe_call_trace;
+rdt_kernel_describer rdt_describe_held_locks;
+rdt_kernel_describer rdt_describe_stall;
+rdt_kernel_describer rdt_describe_message;
+rdt_kernel_describer rdt_describe_other_bug;
+rdt_kernel_describer rdt_describe_kasan;
+rdt_kernel_describer rdt_describe_kfence;
+rdt_kernel_describer rdt_describe_kcsan;
+rdt_kernel_describer rdt_describe_kernel_ubsan;
+rdt_kernel_describer rdt_describe_slab_corruption;
+rdt_kernel_describer rdt_describe_debug_object;
+rdt_kernel_describer rdt_describe_refcount;
+rdt_kernel_describer rdt_describe_lock_cycle;
+rdt_kernel_describer rdt_describe_lockdep_exhausted;
+rdt_kernel_describer rdt_describe_panic;
+
+#endif

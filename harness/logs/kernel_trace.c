@@ -1,0 +1,250 @@
+#include "harness/logs/kernel_trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/logs/kernel_names.h"
+#include "harness/logs/lines.h"
+
+/* One line of a stack, as the kernel or a decoding script printed it. */
+struct printed_frame {
+	struct rdt_frame frame;
+	/* With its suffix, as the symbol table has it. */
+	char symbol[sizeof(((struct rdt_frame *)NULL)->function)];
+	uint64_t offset;
+	uint64_t size;
+	bool unreliable;
+	bool inlined;
+	/* The instruction itself, not a return address. */
+	bool exact;
+};
+
+struct collector {
+	struct rdt_draft *draft;
+	struct rdt_symbols *symbols;
+	bool sampled;
+	const char *heading;
+	/* NULL until a frame follows the heading. */
+	struct rdt_trace *trace;
+	/* The frames to come are of no concern: the task that an interrupt happened to land on. */
+	bool bystander;
+	bool interrupted_code_seen;
+};
+
+static const char headings[] =
+	"Allocated *|Freed *|allocated by *|freed by *|*potentially related work creation:|"
+	"read *to 0x*|write *to 0x*|read-write *to 0x*|assert no *to 0x*|race at unknown origin*|"
+	"* at 0x*:|* at 0x*):|Invalid free of *|-> #*|*ast *abled at*|Preemption disabled at:|"
+	"* at:|*is trying to *|but task is already holding*|* held by *";
+
+/* "function+0x1a/0x90" */
+static const char *parse_offsets(const char *text, struct printed_frame *printed)
+{
+	char *end;
+
+	if (!rdt_starts_with(text, "+0x"))
+		return text;
+	printed->offset = strtoull(text + 1, &end, 16);
+	if (rdt_starts_with(end, "/0x"))
+		printed->size = strtoull(end + 1, &end, 16);
+	return end;
+}
+
+/* "[module]", "[inline]", "file.c:12" and "(file.c:12)", in any order. */
+static void parse_annotations(const char *text, struct printed_frame *printed)
+{
+	struct rdt_frame *frame = &printed->frame;
+
+	while (*(text = rdt_skip_spaces(text))) {
+		const char *word = text + (*text == '(' || *text == '[');
+		size_t length = strcspn(word, " )]");
+		char copy[sizeof(frame->source)];
+
+		RDT_COPY_SPAN(copy, word, length);
+		if (*text == '[' && strcmp(copy, "inline") == 0)
+			printed->inlined = true;
+		else if (*text == '[')
+			RDT_COPY_SPAN(frame->module, word, length);
+		else if (!*frame->source && rdt_matches(copy, "*/*.c:* */*.h:* */*.S:*"))
+			RDT_COPY_SPAN(frame->source, word, length);
+		text += strcspn(text, " ");
+	}
+}
+
+static const char *skip_frame_prefix(const char *text, struct printed_frame *printed)
+{
+	const char *lock_site = rdt_after(text, ", at: ");
+
+	if (rdt_starts_with(text, "RIP: 0010:")) {
+		printed->exact = true;
+		return text + strlen("RIP: 0010:");
+	}
+	if (lock_site)
+		text = lock_site;
+	if (rdt_starts_with(text, "[<"))
+		text = rdt_skip_spaces(text + strcspn(text, " "));
+	printed->unreliable = rdt_starts_with(text, "? ");
+	return printed->unreliable ? text + 2 : text;
+}
+
+static bool parse_frame(const char *line, struct printed_frame *printed)
+{
+	const char *text;
+	size_t length;
+
+	*printed = (struct printed_frame){ 0 };
+	text = skip_frame_prefix(rdt_skip_spaces(line), printed);
+	length = strspn(text, RDT_NAME_CHARACTERS ".");
+	if (!length || !strchr("+ ", text[length]))
+		return false;
+	RDT_COPY_SPAN(printed->symbol, text, length);
+	rdt_frame_name(&printed->frame, text, length);
+	text = rdt_skip_spaces(parse_offsets(text + length, printed));
+	parse_annotations(text, printed);
+	return printed->size || (*printed->frame.source &&
+				 rdt_starts_with(text + (*text == '('), printed->frame.source));
+}
+
+bool rdt_is_kernel_frame(const char *line)
+{
+	struct printed_frame printed;
+
+	return parse_frame(line, &printed);
+}
+
+bool rdt_is_rdma_frame(const struct rdt_frame *frame)
+{
+	return rdt_is_rdma_function(frame->function) || rdt_is_rdma_module(frame->module) ||
+	       strstr(frame->source, "drivers/infiniband/");
+}
+
+/* An out-of-tree build records absolute paths. */
+static const char *from_top_of_tree(const char *file)
+{
+	static const char *const tops[] = { "/drivers/", "/arch/", "/include/", "/net/",
+					    "/kernel/",	 "/mm/",   "/fs/",	"/lib/" };
+
+	for (size_t i = 0; *file == '/' && i < RDT_COUNT(tops); i++) {
+		const char *top = strstr(file, tops[i]);
+
+		if (top)
+			return top + 1;
+	}
+	return file;
+}
+
+/* The innermost line that is in a .c file says more than a line of an inlined atomic does. */
+static void look_up_source(struct rdt_symbols *symbols, struct printed_frame *printed)
+{
+	struct rdt_frame *frame = &printed->frame;
+	struct rdt_kernel_address address = {
+		.function = printed->symbol,
+		.offset = printed->offset - (printed->offset && !printed->exact),
+		.size = printed->size,
+		.module = *frame->module ? frame->module : NULL,
+	};
+	struct rdt_locations found;
+
+	rdt_symbols_find_kernel(symbols, &address, &found);
+	for (size_t i = 0; i < found.count && !*frame->source; i++) {
+		const struct rdt_location *at = &found.at[i];
+		bool inlined = i + 1 < found.count;
+
+		if (at->file && (!inlined || rdt_ends_with(at->file, ".c"))) {
+			RDT_AUTOFREE char *source =
+				rdt_format("%s:%d%s%s", from_top_of_tree(at->file), at->line,
+					   inlined ? " in " : "", inlined ? at->function : "");
+
+			RDT_COPY_SPAN(frame->source, source, strlen(source));
+		}
+	}
+}
+
+static void begin_section(struct collector *collector, const char *heading)
+{
+	collector->heading = heading;
+	collector->trace = NULL;
+	collector->bystander = false;
+}
+
+/* "RIP:" gives the innermost frame of the "Call Trace:" that follows it. */
+static void enter_call_trace(struct collector *collector)
+{
+	if (strcmp(collector->heading, RDT_CALL_TRACE) != 0)
+		begin_section(collector, RDT_CALL_TRACE);
+}
+
+static void take_frame(struct collector *collector, struct printed_frame *printed)
+{
+	if (printed->exact)
+		enter_call_trace(collector);
+	if (!collector->trace)
+		collector->trace = rdt_traces_begin(&collector->draft->traces, collector->heading);
+	if (printed->exact && collector->sampled && !collector->interrupted_code_seen) {
+		collector->trace->count = 0;
+		collector->interrupted_code_seen = true;
+	}
+	/* Only decoded logs show inlined calls, so a signature must do without them. */
+	printed->frame.significant = !printed->inlined;
+	if (!collector->bystander)
+		rdt_trace_add(collector->trace, &printed->frame);
+}
+
+static void take_line(struct collector *collector, const char *line)
+{
+	struct printed_frame printed;
+	bool is_frame = parse_frame(line, &printed);
+	bool look_up = is_frame && !printed.unreliable && !*printed.frame.source;
+
+	if (look_up)
+		look_up_source(collector->symbols, &printed);
+	rdt_append(&collector->draft->text, "%s%s", collector->draft->text ? "\n" : "", line);
+	if (look_up && *printed.frame.source)
+		rdt_append(&collector->draft->text, " %s", printed.frame.source);
+
+	if (is_frame && !printed.unreliable)
+		take_frame(collector, &printed);
+	else if (rdt_line_matches(line, "Call Trace:|Call trace:"))
+		enter_call_trace(collector);
+	else if (rdt_line_matches(line, "</IRQ>"))
+		collector->bystander = !collector->sampled;
+	else if (!is_frame && rdt_line_matches(line, headings))
+		begin_section(collector, line);
+}
+
+/* A trace goes by its RDMA functions, or if it has none, by whatever is not plumbing. */
+static bool choose_frames(struct rdt_trace *trace)
+{
+	bool has_rdma_name = false;
+	bool has_rdma = false;
+
+	for (size_t i = 0; i < trace->count; i++) {
+		const struct rdt_frame *frame = &trace->frames[i];
+
+		has_rdma_name |= frame->significant && rdt_is_rdma_function(frame->function);
+		has_rdma |= rdt_is_rdma_frame(frame);
+	}
+	for (size_t i = 0; i < trace->count; i++) {
+		struct rdt_frame *frame = &trace->frames[i];
+
+		frame->significant &= has_rdma_name ? rdt_is_rdma_function(frame->function) :
+						      !rdt_is_plumbing_function(frame->function);
+		frame->shown = has_rdma ? rdt_is_rdma_frame(frame) : frame->significant;
+	}
+	return has_rdma;
+}
+
+void rdt_kernel_traces_collect(struct rdt_draft *draft, struct rdt_symbols *symbols, bool sampled)
+{
+	struct collector collector = {
+		.draft = draft,
+		.symbols = symbols,
+		.sampled = sampled,
+		.heading = "Stack:",
+	};
+
+	for (size_t i = 0; i < draft->lines.count; i++)
+		take_line(&collector, draft->lines.items[i]);
+	for (size_t i = 0; i < draft->traces.count; i++)
+		draft->touches_rdma |= choose_frames(&draft->traces.items[i]);
+}

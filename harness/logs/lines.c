@@ -1,0 +1,146 @@
+#include "harness/logs/lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SLUG_WORDS 10
+
+void rdt_copy_span(char *buffer, size_t size, const char *text, size_t length)
+{
+	if (length >= size)
+		length = size - 1;
+	memcpy(buffer, text, length);
+	buffer[length] = '\0';
+}
+
+const char *rdt_skip_spaces(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+const char *rdt_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+const char *rdt_after(const char *text, const char *marker)
+{
+	const char *found = strstr(text, marker);
+
+	return found ? found + strlen(marker) : NULL;
+}
+
+static bool fits_span(const char *text, const char *pattern, const char *pattern_end)
+{
+	const char *after_star = NULL;
+	const char *retry = NULL;
+
+	while (*text) {
+		if (pattern < pattern_end && *pattern == '*') {
+			after_star = ++pattern;
+			retry = text;
+		} else if (pattern < pattern_end && *pattern == *text) {
+			pattern++;
+			text++;
+		} else if (after_star) {
+			pattern = after_star;
+			text = ++retry;
+		} else {
+			return false;
+		}
+	}
+	while (pattern < pattern_end && *pattern == '*')
+		pattern++;
+	return pattern == pattern_end;
+}
+
+static bool fits_any(const char *text, const char *patterns, char separator)
+{
+	while (*patterns) {
+		const char *end = strchrnul(patterns, separator);
+
+		if (fits_span(text, patterns, end))
+			return true;
+		patterns = *end ? end + 1 : end;
+	}
+	return false;
+}
+
+bool rdt_matches(const char *name, const char *patterns)
+{
+	return fits_any(name, patterns, ' ');
+}
+
+bool rdt_line_matches(const char *line, const char *patterns)
+{
+	return fits_any(rdt_skip_spaces(line), patterns, '|');
+}
+
+const char *rdt_lines_find(const struct rdt_strings *lines, const char *patterns)
+{
+	for (size_t i = 0; i < lines->count; i++) {
+		if (rdt_line_matches(lines->items[i], patterns))
+			return rdt_skip_spaces(lines->items[i]);
+	}
+	return NULL;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void rdt_lines_sort(struct rdt_strings *lines)
+{
+	if (lines->count)
+		qsort(lines->items, lines->count, sizeof(*lines->items), compare_lines);
+}
+
+char *rdt_lines_join(const struct rdt_strings *lines, const char *separator)
+{
+	size_t size = 1;
+	char *text;
+	char *end;
+
+	for (size_t i = 0; i < lines->count; i++)
+		size += strlen(lines->items[i]) + strlen(separator);
+	text = rdt_alloc(size);
+	end = text;
+	for (size_t i = 0; i < lines->count; i++)
+		end = stpcpy(stpcpy(end, i ? separator : ""), lines->items[i]);
+	return text;
+}
+
+static const char *skip_word(const char *word)
+{
+	static const char openers[] = "'\"([";
+	static const char closers[] = "'\")]";
+	const char *opener = strchr(openers, *word);
+
+	if (opener)
+		word = strchrnul(word + 1, closers[opener - openers]);
+	return word + strcspn(word, " ");
+}
+
+char *rdt_slug(const char *text, size_t length)
+{
+	RDT_AUTOFREE char *copy = rdt_format("%.*s", (int)length, text);
+	struct rdt_strings words = { 0 };
+	const char *word = rdt_skip_spaces(copy);
+	char *slug;
+
+	for (; *word && words.count < MAX_SLUG_WORDS; word = rdt_skip_spaces(skip_word(word))) {
+		size_t letters = strspn(word, RDT_NAME_CHARACTERS "-");
+
+		if (isalpha((unsigned char)*word) && strcspn(word, RDT_DIGITS) >= letters)
+			rdt_strings_add(&words, "%.*s", (int)letters, word);
+	}
+	if (!words.count)
+		rdt_strings_add(&words, "report");
+	slug = rdt_lines_join(&words, "-");
+	rdt_strings_free(&words);
+	return slug;
+}

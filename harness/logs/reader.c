@@ -1,0 +1,246 @@
+#include "harness/logs/reader.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/logs/causes.h"
+#include "harness/logs/dialect.h"
+#include "harness/logs/lines.h"
+#include "harness/logs/prefix.h"
+
+#define MAX_LINE_BYTES 4608
+#define MAX_REPORT_LINES 1000
+#define MAX_REPORT_BYTES (256 * 1024)
+#define MAX_OPEN_REPORTS 4
+
+#define COLOUR_SEQUENCE "\033["
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define ESCAPED_NEWLINE "\\x0a"
+
+/* In progress while its draft has a kind. Tasks that report at once interleave their lines. */
+struct open_report {
+	struct rdt_draft draft;
+	char caller[RDT_CALLER_BYTES];
+	size_t bytes;
+};
+
+struct rdt_log_reader {
+	const struct rdt_dialect *dialect;
+	struct rdt_symbols *symbols;
+	rdt_log_handler *handler;
+	void *context;
+
+	char line[MAX_LINE_BYTES];
+	size_t line_length;
+
+	struct open_report open[MAX_OPEN_REPORTS];
+	struct rdt_causes causes;
+};
+
+struct rdt_log_reader *rdt_log_reader_open(enum rdt_log_source source, struct rdt_symbols *symbols,
+					   rdt_log_handler *handler, void *context)
+{
+	struct rdt_log_reader *reader = rdt_alloc(sizeof(*reader));
+
+	reader->dialect = source == RDT_LOG_KERNEL ? &rdt_kernel_dialect : &rdt_worker_dialect;
+	reader->symbols = symbols;
+	reader->handler = handler;
+	reader->context = context;
+	return reader;
+}
+
+static char *write_account(const struct rdt_draft *draft)
+{
+	struct rdt_strings lines = { 0 };
+	char *account;
+
+	rdt_strings_add(&lines, "%s", draft->headline);
+	for (size_t i = 0; i < draft->details.count; i++)
+		rdt_strings_add(&lines, "%s", draft->details.items[i]);
+	if (!draft->whole)
+		rdt_strings_add(&lines, "The report was cut short.");
+	rdt_traces_show(&draft->traces, &lines);
+	rdt_strings_add(&lines, "%s", "");
+	account = rdt_lines_join(&lines, "\n");
+	rdt_strings_free(&lines);
+	return account;
+}
+
+static void hand_over(struct rdt_log_reader *reader, const struct rdt_draft *draft)
+{
+	RDT_AUTOFREE char *account = write_account(draft);
+	RDT_AUTOFREE char *text = rdt_format("%s\n", draft->text);
+	struct rdt_log_report report = {
+		.verdict = draft->verdict,
+		.invariant = draft->invariant,
+		.signature = draft->signature,
+		.headline = draft->headline,
+		.account = account,
+		.text = text,
+		.cut_short = !draft->whole,
+		.touches_rdma = draft->touches_rdma,
+		.panic = draft->panic,
+	};
+
+	if (draft->verdict == RDT_LOG_FINDING)
+		rdt_causes_fold(&reader->causes, draft, &report);
+	reader->handler(&report, reader->context);
+}
+
+static void finish_report(struct rdt_log_reader *reader, struct open_report *report)
+{
+	struct rdt_draft *draft = &report->draft;
+
+	if (!draft->kind)
+		return;
+	reader->dialect->describe(draft, reader->symbols);
+	hand_over(reader, draft);
+	rdt_strings_free(&draft->lines);
+	rdt_strings_free(&draft->details);
+	rdt_traces_free(&draft->traces);
+	free(draft->signature);
+	free(draft->headline);
+	free(draft->text);
+	free(draft->freed_in);
+	*report = (struct open_report){ 0 };
+}
+
+/* Returns false if the line is no part of the report, and has ended it. */
+static bool continue_report(struct rdt_log_reader *reader, struct open_report *report,
+			    const char *line)
+{
+	struct rdt_draft *draft = &report->draft;
+	enum rdt_line_role role = reader->dialect->place(draft, line);
+
+	if (role != RDT_LINE_OUTSIDE) {
+		rdt_strings_add(&draft->lines, "%s", line);
+		report->bytes += strlen(line);
+	}
+	draft->whole |= role == RDT_LINE_LAST;
+	if (role != RDT_LINE_INSIDE || draft->lines.count == MAX_REPORT_LINES ||
+	    report->bytes >= MAX_REPORT_BYTES)
+		finish_report(reader, report);
+	return role != RDT_LINE_OUTSIDE;
+}
+
+static struct open_report *report_of(struct rdt_log_reader *reader, const char *caller)
+{
+	struct open_report *shared = NULL;
+
+	for (struct open_report *report = reader->open; report < reader->open + MAX_OPEN_REPORTS;
+	     report++) {
+		if (report->draft.kind && strcmp(report->caller, caller) == 0)
+			return report;
+		if (report->draft.any_caller)
+			shared = report;
+	}
+	return shared;
+}
+
+static struct open_report *make_room(struct rdt_log_reader *reader)
+{
+	struct open_report *report = reader->open;
+
+	while (report->draft.kind && report < reader->open + MAX_OPEN_REPORTS - 1)
+		report++;
+	finish_report(reader, report);
+	return report;
+}
+
+static void take_message(struct rdt_log_reader *reader, const char *caller, const char *message)
+{
+	struct open_report *report = report_of(reader, caller);
+	const void *kind;
+
+	if (report && continue_report(reader, report, message))
+		return;
+	kind = reader->dialect->begins(message);
+	if (!kind)
+		return;
+	report = make_room(reader);
+	report->draft.kind = kind;
+	RDT_COPY_SPAN(report->caller, caller, strlen(caller));
+	continue_report(reader, report, message);
+}
+
+/* Drops colour sequences and trailing space, and leaves only printable ASCII and tabs. */
+static void clean_line(char *line, size_t length)
+{
+	char *end = line;
+
+	line[length] = '\0';
+	for (size_t i = 0; i < length; i++) {
+		unsigned char byte = (unsigned char)line[i];
+
+		if (byte == '\t' || (byte >= ' ' && byte <= '~')) {
+			*end++ = (char)byte;
+		} else if (rdt_starts_with(&line[i], COLOUR_SEQUENCE)) {
+			i += 2 + strspn(&line[i + 2], RDT_DIGITS ";");
+		} else if (rdt_starts_with(&line[i], BYTE_ORDER_MARK)) {
+			i += 2;
+		} else if (rdt_starts_with(&line[i], NO_BREAK_SPACE)) {
+			*end++ = ' ';
+			i++;
+		} else if (byte > '~') {
+			*end++ = '?';
+		}
+	}
+	while (end > line && isblank((unsigned char)end[-1]))
+		end--;
+	*end = '\0';
+}
+
+static void take_line(struct rdt_log_reader *reader)
+{
+	struct rdt_log_line line;
+
+	clean_line(reader->line, reader->line_length);
+	reader->line_length = 0;
+	rdt_log_line_parse(reader->line, &line);
+	if (line.from_userspace)
+		return;
+	for (char *end; line.record && (end = strstr(line.message, ESCAPED_NEWLINE));) {
+		*end = '\0';
+		take_message(reader, line.caller, line.message);
+		line.message = end + strlen(ESCAPED_NEWLINE);
+	}
+	take_message(reader, line.caller, line.message);
+}
+
+void rdt_log_reader_feed(struct rdt_log_reader *reader, const char *bytes, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (bytes[i] == '\n')
+			take_line(reader);
+		else if (reader->line_length < sizeof(reader->line) - 1)
+			reader->line[reader->line_length++] = bytes[i];
+	}
+}
+
+bool rdt_log_reader_pending(const struct rdt_log_reader *reader)
+{
+	for (size_t i = 0; i < MAX_OPEN_REPORTS; i++) {
+		if (reader->open[i].draft.kind)
+			return true;
+	}
+	return false;
+}
+
+void rdt_log_reader_flush(struct rdt_log_reader *reader)
+{
+	for (size_t i = 0; i < MAX_OPEN_REPORTS; i++)
+		finish_report(reader, &reader->open[i]);
+}
+
+void rdt_log_reader_close(struct rdt_log_reader *reader)
+{
+	if (!reader)
+		return;
+	if (reader->line_length)
+		take_line(reader);
+	rdt_log_reader_flush(reader);
+	rdt_causes_free(&reader->causes);
+	free(reader);
+}

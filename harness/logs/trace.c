@@ -1,0 +1,120 @@
+#include "harness/logs/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/logs/lines.h"
+
+#define MAX_FRAMES 128
+#define MAX_FRAMES_SHOWN 8
+#define MAX_TRACES_SHOWN 5
+
+struct rdt_trace *rdt_traces_begin(struct rdt_traces *traces, const char *heading)
+{
+	struct rdt_trace *trace;
+
+	traces->items = rdt_grow(traces->items, traces->count + 1, sizeof(*traces->items));
+	trace = &traces->items[traces->count++];
+	*trace = (struct rdt_trace){ 0 };
+	heading = rdt_skip_spaces(heading);
+	RDT_COPY_SPAN(trace->heading, heading, strlen(heading));
+	return trace;
+}
+
+void rdt_traces_free(struct rdt_traces *traces)
+{
+	for (size_t i = 0; i < traces->count; i++)
+		free(traces->items[i].frames);
+	free(traces->items);
+	*traces = (struct rdt_traces){ 0 };
+}
+
+const struct rdt_trace *rdt_traces_find(const struct rdt_traces *traces, const char *patterns)
+{
+	for (size_t i = 0; i < traces->count; i++) {
+		if (rdt_line_matches(traces->items[i].heading, patterns))
+			return &traces->items[i];
+	}
+	return NULL;
+}
+
+void rdt_trace_add(struct rdt_trace *trace, const struct rdt_frame *frame)
+{
+	if (trace->count == MAX_FRAMES)
+		return;
+	trace->frames = rdt_grow(trace->frames, trace->count + 1, sizeof(*frame));
+	trace->frames[trace->count++] = *frame;
+}
+
+void rdt_frame_name(struct rdt_frame *frame, const char *symbol, size_t length)
+{
+	size_t stem = strcspn(symbol, ".@");
+
+	RDT_COPY_SPAN(frame->function, symbol, stem < length ? stem : length);
+}
+
+static char *join_and_free(struct rdt_strings *names, const char *separator)
+{
+	char *text = names->count ? rdt_lines_join(names, separator) : rdt_format(RDT_UNKNOWN);
+
+	rdt_strings_free(names);
+	return text;
+}
+
+static void add_unless_repeated(struct rdt_strings *names, const char *name)
+{
+	if (!rdt_strings_contain(names, name))
+		rdt_strings_add(names, "%s", name);
+}
+
+char *rdt_trace_name(const struct rdt_trace *trace, size_t depth)
+{
+	struct rdt_strings names = { 0 };
+
+	for (size_t i = 0; trace && i < trace->count && names.count < depth; i++) {
+		if (trace->frames[i].significant)
+			add_unless_repeated(&names, trace->frames[i].function);
+	}
+	return join_and_free(&names, "<");
+}
+
+char *rdt_traces_name(const struct rdt_traces *traces, const char *patterns, size_t depth)
+{
+	struct rdt_strings names = { 0 };
+
+	for (size_t i = 0; i < traces->count; i++) {
+		if (rdt_line_matches(traces->items[i].heading, patterns)) {
+			RDT_AUTOFREE char *name = rdt_trace_name(&traces->items[i], depth);
+
+			add_unless_repeated(&names, name);
+		}
+	}
+	rdt_lines_sort(&names);
+	return join_and_free(&names, " and ");
+}
+
+static bool show_trace(const struct rdt_trace *trace, struct rdt_strings *account)
+{
+	size_t shown = 0;
+
+	for (size_t i = 0; i < trace->count && shown < MAX_FRAMES_SHOWN; i++) {
+		const struct rdt_frame *frame = &trace->frames[i];
+		const char *place = *frame->source ? frame->source : frame->module;
+
+		if (!frame->shown)
+			continue;
+		if (!shown++)
+			rdt_strings_add(account, "\n%s", trace->heading);
+		rdt_strings_add(account, "    %-*s%s%s", *place ? 30 : 0, frame->function,
+				*place ? "  " : "", place);
+	}
+	return shown > 0;
+}
+
+void rdt_traces_show(const struct rdt_traces *traces, struct rdt_strings *account)
+{
+	size_t shown = 0;
+
+	for (size_t i = 0; i < traces->count && shown < MAX_TRACES_SHOWN; i++)
+		shown += show_trace(&traces->items[i], account);
+}

@@ -1,0 +1,57 @@
+/* The stacks in a report, and how signatures and accounts name them. */
+#ifndef RDT_LOGS_TRACE_H
+#define RDT_LOGS_TRACE_H
+
+#include "harness/util/text.h"
+
+/* Stands in a signature for a stack that is missing. */
+#define RDT_UNKNOWN "unknown"
+
+/* Strings are empty where the log does not say. */
+struct rdt_frame {
+	char function[128];
+	char module[64];
+	/* "file:line" */
+	char source[256];
+	/* May appear in a signature. */
+	bool significant;
+	/* Appears in the account. */
+	bool shown;
+};
+
+struct rdt_trace {
+	/* The line that introduced it. */
+	char heading[256];
+	/* Innermost first. */
+	struct rdt_frame *frames;
+	size_t count;
+};
+
+/* Starts zeroed. */
+struct rdt_traces {
+	struct rdt_trace *items;
+	size_t count;
+};
+
+/* The result lasts until the next call. */
+struct rdt_trace *rdt_traces_begin(struct rdt_traces *traces, const char *heading);
+void rdt_traces_free(struct rdt_traces *traces);
+/* The first whose heading matches @patterns (see rdt_line_matches()), or NULL. */
+const struct rdt_trace *rdt_traces_find(const struct rdt_traces *traces, const char *patterns);
+
+/* Drops the frame if the trace is already very deep. */
+void rdt_trace_add(struct rdt_trace *trace, const struct rdt_frame *frame);
+
+/* Drops a compiler's suffix, such as ".cold" or ".isra.0". */
+void rdt_frame_name(struct rdt_frame *frame, const char *symbol, size_t length);
+
+/* Up to @depth significant functions as "callee<caller", or RDT_UNKNOWN. The caller frees it. */
+char *rdt_trace_name(const struct rdt_trace *trace, size_t depth);
+
+/* The distinct names of the traces that match @patterns, sorted, with " and " between them. */
+char *rdt_traces_name(const struct rdt_traces *traces, const char *patterns, size_t depth);
+
+/* Adds the lines that show each trace in an account. */
+void rdt_traces_show(const struct rdt_traces *traces, struct rdt_strings *account);
+
+#endif

@@ -1,0 +1,200 @@
+#include "harness/logs/worker_report.h"
+
+#include <string.h>
+
+#include "harness/logs/blame.h"
+#include "harness/logs/lines.h"
+
+#define SIGNATURE_DEPTH 2
+
+static const char access_headings[] = "*ead of size *|*rite of size *";
+static const char free_headings[] = "freed by thread *|Previous write of size *";
+
+static const struct rdt_trace *first_trace(const struct rdt_draft *draft)
+{
+	return draft->traces.count ? &draft->traces.items[0] : NULL;
+}
+
+/* For a report whose first line is also the heading of its stack. */
+static void retitle_first_trace(struct rdt_draft *draft, const char *heading)
+{
+	if (draft->traces.count)
+		RDT_COPY_SPAN(draft->traces.items[0].heading, heading, strlen(heading));
+}
+
+static void blame_first_trace(struct rdt_draft *draft, const char *kind, const char *what)
+{
+	rdt_draft_blame(draft, first_trace(draft), SIGNATURE_DEPTH, kind, what);
+}
+
+static void blame_use_and_free(struct rdt_draft *draft, const char *kind)
+{
+	const struct rdt_trace *release = rdt_traces_find(&draft->traces, free_headings);
+
+	draft->invariant = RDT_MEMORY_ERROR;
+	rdt_draft_blame_free(draft, first_trace(draft), release, SIGNATURE_DEPTH, kind);
+}
+
+/* @name is "SEGV" or "SIGSEGV", and may have more after it. */
+static void blame_signal(struct rdt_draft *draft, const char *name)
+{
+	const char *bare = rdt_starts_with(name, "SIG") ? name + strlen("SIG") : name;
+	RDT_AUTOFREE char *kind =
+		rdt_format("SIG%.*s", (int)strspn(bare, RDT_NAME_CHARACTERS), bare);
+	RDT_AUTOFREE char *what = rdt_format("The process died of %s", kind);
+
+	draft->invariant = RDT_CRASH;
+	draft->fatal = true;
+	blame_first_trace(draft, kind, what);
+	retitle_first_trace(draft, "The thread that got the signal:");
+}
+
+void rdt_describe_sanitizer_failure(struct rdt_draft *draft, const char *first_line)
+{
+	draft->verdict = RDT_LOG_HARNESS_FAILURE;
+	draft->invariant = RDT_CRASH;
+	draft->signature = rdt_format("sanitizer-failure");
+	draft->headline = rdt_format("The sanitizer could not do its work: %s", first_line);
+	if (rdt_line_matches(first_line, "*memory mapping*|*memory layout*|*interleaves*"))
+		rdt_strings_add(&draft->details, "Try \"sysctl vm.mmap_rnd_bits=28\".");
+	else if (rdt_line_matches(first_line, "*failed to allocate*|*ReserveShadow*"))
+		rdt_strings_add(&draft->details, "Check that \"ulimit -v\" is unlimited.");
+	else if (strstr(first_line, "LeakSanitizer"))
+		rdt_strings_add(&draft->details, "It cannot run under ptrace (gdb, strace).");
+}
+
+static enum rdt_invariant thread_report_invariant(const char *kind)
+{
+	if (rdt_matches(kind, "thread-leak"))
+		return RDT_LEAK;
+	if (rdt_matches(kind, "double-lock-*"))
+		return RDT_HANG;
+	return rdt_matches(kind, "use-of-an-invalid-mutex*") ? RDT_MEMORY_ERROR : RDT_DATA_RACE;
+}
+
+void rdt_describe_thread_report(struct rdt_draft *draft, const char *first_line)
+{
+	const char *title = rdt_after(first_line, "ThreadSanitizer: ");
+	RDT_AUTOFREE char *kind = rdt_slug(title, strcspn(title, "("));
+	RDT_AUTOFREE char *what = rdt_format("ThreadSanitizer reported %s", kind);
+
+	if (rdt_matches(kind, "heap-use-after-free")) {
+		blame_use_and_free(draft, kind);
+	} else if (rdt_matches(kind, "data-race* race-on-*")) {
+		draft->invariant = RDT_DATA_RACE;
+		rdt_draft_blame_all(draft, access_headings, SIGNATURE_DEPTH, "race",
+				    "Two threads used the same memory with nothing to order them");
+	} else if (rdt_matches(kind, "lock-order-inversion")) {
+		draft->invariant = RDT_HANG;
+		rdt_draft_blame_all(draft, "Mutex * acquired here while holding *", SIGNATURE_DEPTH,
+				    kind, "Locks are taken in orders that can deadlock");
+	} else {
+		draft->invariant = thread_report_invariant(kind);
+		blame_first_trace(draft, kind, what);
+		if (rdt_traces_find(&draft->traces, "*WARNING: *"))
+			retitle_first_trace(draft, "The call:");
+	}
+}
+
+static char *error_kind(const char *title)
+{
+	if (rdt_starts_with(title, "attempting double-free"))
+		return rdt_format("double-free");
+	if (rdt_starts_with(title, "attempting free"))
+		return rdt_format("bad-free");
+	if (rdt_starts_with(title, "requested allocation size"))
+		return rdt_format("allocation-size-too-big");
+	return rdt_slug(title, strcspn(title, " "));
+}
+
+void rdt_describe_sanitizer_error(struct rdt_draft *draft, const char *first_line)
+{
+	RDT_AUTOFREE char *kind = error_kind(rdt_after(first_line, "Sanitizer: "));
+	RDT_AUTOFREE char *what = rdt_format("The sanitizer reported %s", kind);
+
+	if (rdt_matches(kind, "SEGV BUS FPE ILL ABRT TRAP")) {
+		blame_signal(draft, kind);
+		return;
+	}
+	if (rdt_traces_find(&draft->traces, "*ERROR: *"))
+		retitle_first_trace(draft, "The thread at fault:");
+	if (rdt_matches(kind, "heap-use-after-free double-free")) {
+		blame_use_and_free(draft, kind);
+	} else {
+		draft->invariant =
+			rdt_matches(kind, "stack-overflow") ? RDT_CRASH : RDT_MEMORY_ERROR;
+		blame_first_trace(draft, kind, what);
+	}
+}
+
+void rdt_describe_leak(struct rdt_draft *draft, const char *first_line)
+{
+	draft->invariant = RDT_LEAK;
+	draft->echo = rdt_starts_with(first_line, "Indirect");
+	blame_first_trace(draft, "memory-leak", "Memory was never freed. It was allocated");
+}
+
+void rdt_describe_undefined_behaviour(struct rdt_draft *draft, const char *first_line)
+{
+	const char *message = rdt_after(first_line, ": runtime error: ");
+	RDT_AUTOFREE char *kind = rdt_slug(message, strcspn(message, ":,"));
+	RDT_AUTOFREE char *what = rdt_format("Undefined behaviour (%s)", message);
+	RDT_AUTOFREE char *file = rdt_format("%.*s", (int)strcspn(first_line, ":"), first_line);
+
+	draft->invariant = RDT_MEMORY_ERROR;
+	if (draft->traces.count) {
+		blame_first_trace(draft, kind, what);
+		retitle_first_trace(draft, "The thread at fault:");
+	} else {
+		draft->signature = rdt_format("%s in %s", kind, rdt_base_name(file));
+		draft->headline = rdt_format("%s in %s.", what, file);
+	}
+}
+
+/* gcc gives an assertion its function's name, and clang the whole prototype. */
+static char *asserting_function(const char *line, const char *end)
+{
+	const char *start = end;
+
+	while (start > line && start[-1] != ':')
+		start--;
+	if (start + strcspn(start, "(") < end)
+		end = start + strcspn(start, "(");
+	for (start = end; start > line && strchr(RDT_NAME_CHARACTERS, start[-1]);)
+		start--;
+	return rdt_format("%.*s", (int)(end - start), start);
+}
+
+void rdt_describe_assertion(struct rdt_draft *draft, const char *first_line)
+{
+	static const char marker[] = ": Assertion `";
+	const char *condition = rdt_after(first_line, marker);
+	int length = (int)(strlen(condition) - strlen("' failed."));
+	RDT_AUTOFREE char *function = asserting_function(first_line, condition - strlen(marker));
+
+	draft->invariant = RDT_CRASH;
+	draft->fatal = true;
+	draft->signature = rdt_format("assert(%.*s) in %s", length, condition, function);
+	draft->headline =
+		rdt_format("The assertion \"%.*s\" failed in %s.", length, condition, function);
+	retitle_first_trace(draft, "The thread that aborted:");
+}
+
+/* Which of malloc's checks notices the damage is chance, so they share one kind. */
+void rdt_describe_libc_abort(struct rdt_draft *draft, const char *first_line)
+{
+	RDT_AUTOFREE char *what = rdt_format("The C library aborted with \"%s\"", first_line);
+	bool overflow = rdt_ends_with(first_line, "terminated");
+
+	draft->invariant = RDT_MEMORY_ERROR;
+	draft->fatal = true;
+	blame_first_trace(draft, overflow ? "buffer-overflow" : "heap-corruption", what);
+	retitle_first_trace(draft, "The thread that aborted:");
+	rdt_strings_add(&draft->details,
+			"The damage may be older; --sanitizer address shows where it is done.");
+}
+
+void rdt_describe_fatal_signal(struct rdt_draft *draft, const char *first_line)
+{
+	blame_signal(draft, rdt_after(first_line, "fatal signal "));
+}

@@ -1,0 +1,16 @@
+/* What each report in a program's standard error means. The draft comes with its traces. */
+#ifndef RDT_LOGS_WORKER_REPORT_H
+#define RDT_LOGS_WORKER_REPORT_H
+
+#include "harness/logs/dialect.h"
+
+void rdt_describe_sanitizer_failure(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_thread_report(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_sanitizer_error(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_leak(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_undefined_behaviour(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_assertion(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_libc_abort(struct rdt_draft *draft, const char *first_line);
+void rdt_describe_fatal_signal(struct rdt_draft *draft, const char *first_line);
+
+#endif
