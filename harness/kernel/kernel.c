@@ -128,11 +128,11 @@ static enum rdt_exit_code find(const char *spec, enum rdt_kernel_wish wish,
 		return import("latest", spec, entry, why);
 	if (cached)
 		return load(spec, entry, why);
+	if (is_package_name(spec) && !has(spec, "boot"))
+		return import("package", spec, entry, why);
 	if (path)
 		return rdt_is_folder(path) ? find_folder(path, entry, why) :
 					     find_file(path, entry, why);
-	if (is_package_name(spec))
-		return import("package", spec, entry, why);
 	*why = explain_unknown(spec);
 	return RDT_EXIT_USAGE;
 }

@@ -77,7 +77,7 @@ with_fresh_lists() {
 }
 
 require_apt() {
-	command -v apt-get >/dev/null && command -v dpkg-deb >/dev/null ||
+	hash apt-get dpkg-deb 2>/dev/null ||
 		fail "$UNAVAILABLE" "$1 needs apt-get and dpkg-deb, which this system lacks: $2"
 }
 

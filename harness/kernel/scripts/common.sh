@@ -15,6 +15,7 @@ PATH=$PATH:/usr/sbin:/sbin
 # Whatever make may have started us, its settings are not meant for the builds here.
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
+# shellcheck disable=SC2034  # The scripts that read this file use them.
 readonly USAGE=2 UNAVAILABLE=77 ERROR=99
 readonly KERNELS=$RDT_CACHE/kernels
 
@@ -34,16 +35,12 @@ fail() {
 	exit "$1"
 }
 
-# A subshell's failure surfaces in its parent, which passes on a code that fail() chose.
-on_error() {
-	((BASH_SUBSHELL == 0)) || exit "$1"
-	[[ $1 =~ ^($USAGE|$UNAVAILABLE)$ && $2 == *=\$\(* ]] && exit "$1"
-	fail "$ERROR" "${0##*/}: this step failed: $2"
-}
-trap 'on_error $? "$BASH_COMMAND"' ERR
+# A subshell's failure is reported by its parent.
+trap '((BASH_SUBSHELL)) || fail "$ERROR" "${0##*/}: this step failed: $BASH_COMMAND"' ERR
 
-mkdir -p "$RDT_CACHE"/{kernels,locks,staging} 2>/dev/null && [[ -w $KERNELS ]] ||
+if ! mkdir -p "$RDT_CACHE"/{kernels,locks,staging} 2>/dev/null || [[ ! -w $KERNELS ]]; then
 	fail "$ERROR" "cannot write to $RDT_CACHE: set XDG_CACHE_HOME to a folder of your own"
+fi
 
 # require PURPOSE PROGRAM:PACKAGE...
 require() {
@@ -55,17 +52,20 @@ require() {
 	((${#missing[@]} == 0)) || fail "$UNAVAILABLE" "$1 needs these packages: ${missing[*]}"
 }
 
-# lock NAME: held until the script and its children end, or unlock.
+# try_lock NAME, lock NAME: held until the script and its children end, or unlock.
 declare -A locks
-lock() {
+try_lock() {
 	local fd
 
 	exec {fd}>"$RDT_CACHE/locks/$1"
-	if ! flock -n "$fd"; then
-		progress "Waiting for another rdmatorture to finish with $1"
-		flock "$fd"
-	fi
 	locks[$1]=$fd
+	flock -n "$fd"
+}
+
+lock() {
+	try_lock "$1" && return
+	progress "Waiting for another rdmatorture to finish with $1"
+	flock "${locks[$1]}"
 }
 
 unlock() {
@@ -74,15 +74,21 @@ unlock() {
 
 # stage NAME: takes NAME's lock and sets $staging to an empty folder in the cache's file system.
 # Its name is fixed, so that what a killed run left behind goes the next time.
-stagings=()
+declare -A stagings
 stage() {
 	lock "$1"
 	staging=$RDT_CACHE/staging/$1
-	stagings+=("$staging")
+	stagings[$1]=$staging
 	rm -rf "$staging"
 	mkdir "$staging"
 }
 trap 'rm -rf "${stagings[@]}"' EXIT
+
+release_stage() {
+	rm -rf "${stagings[$1]}"
+	unset "stagings[$1]"
+	unlock "$1"
+}
 
 # publish FOLDER NAME: makes a finished folder the kernel NAME.
 publish() {

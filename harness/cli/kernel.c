@@ -1,0 +1,259 @@
+/* rdmatorture kernel: fetch, build and list the kernels that guests boot. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/flags.h"
+#include "harness/kernel/entry.h"
+#include "harness/kernel/script.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/parse.h"
+#include "harness/util/paths.h"
+
+#define NAME_MAX_BYTES 64
+
+static const char *drivers(const struct rdt_kernel *kernel)
+{
+	if (kernel->why_no_rxe)
+		return kernel->why_no_siw ? "neither rxe nor siw" : "siw";
+	return kernel->why_no_siw ? "rxe" : "rxe and siw";
+}
+
+static int fetch_one(const char *spec)
+{
+	RDT_AUTOFREE char *why = NULL;
+	struct rdt_kernel kernel;
+	int code = rdt_kernel_resolve(spec, RDT_KERNEL_LATEST, &kernel, &why);
+
+	if (code != RDT_EXIT_CLEAN) {
+		rdt_complain("%s", why);
+		return code;
+	}
+	printf("%s is ready: Linux %s\n", kernel.name, kernel.release);
+	if (kernel.why_no_rxe)
+		printf("  no rxe: %s\n", kernel.why_no_rxe);
+	if (kernel.why_no_siw)
+		printf("  no siw: %s\n", kernel.why_no_siw);
+	rdt_kernel_free(&kernel);
+	return code;
+}
+
+static int fetch_main(int argc, char **argv)
+{
+	struct rdt_strings specs = { 0 };
+	const struct rdt_flag flags[] = {
+		{ "kernel", "K", "the same as giving K", .list = &specs },
+	};
+	const struct rdt_usage usage = {
+		.synopsis = "kernel fetch [K...]",
+		.description =
+			"Fetches Debian kernels (default " RDT_DEFAULT_KERNEL
+			") into the cache, without\n"
+			"installing them, and builds siw for them. 'run' and 'vm' do that when they must;\n"
+			"only this command looks for a newer kernel behind a name that is cached.",
+		.examples = "rdmatorture kernel fetch\n"
+			    "rdmatorture kernel fetch linux-image-6.12.111+deb12-amd64\n",
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+	int code = rdt_flags_parse(&usage, argc, argv, &specs);
+
+	if (code == RDT_FLAGS_PARSED) {
+		rdt_interrupt_catch();
+		code = fetch_one(specs.count ? specs.items[0] : NULL);
+		for (size_t i = 1; i < specs.count && code == RDT_EXIT_CLEAN; i++)
+			code = fetch_one(specs.items[i]);
+	}
+	rdt_strings_free(&specs);
+	return code;
+}
+
+/* The cache keeps the two prefixes for what it fetches and imports. */
+static bool is_good_name(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) && (at == name || !strchr("._-", *at)))
+			return false;
+	return name[0] && strlen(name) <= NAME_MAX_BYTES && !rdt_starts_with(name, "linux-") &&
+	       !rdt_starts_with(name, "path-");
+}
+
+static int build(const char *profile, const char *name, const char *source, uint64_t jobs)
+{
+	RDT_AUTOFREE char *configs = rdt_path_share("kernel");
+	RDT_AUTOFREE char *job_count = rdt_format("%" PRIu64, jobs);
+	RDT_AUTOFREE char *tree = source ? rdt_path_absolute(source) : NULL;
+	const char *const argv[] = {
+		"build-kernel", profile, name, configs, job_count, tree, NULL
+	};
+	RDT_AUTOFREE char *answer = NULL;
+	int code;
+
+	if (!is_good_name(name)) {
+		rdt_complain(
+			"--name %s: expected up to %d letters, digits, '.', '_' and '-', not starting with 'linux-' or 'path-'",
+			name, NAME_MAX_BYTES);
+		return RDT_EXIT_USAGE;
+	}
+	/* In the foreground, Ctrl-C lets make remove what it had half written. */
+	code = rdt_kernel_script(argv, true, &answer);
+	if (code == RDT_EXIT_CLEAN)
+		printf("%s is ready: Linux %s\nTry: rdmatorture run --stack rxe,siw --kernel %s\n",
+		       name, answer, name);
+	else
+		rdt_complain("%s", answer);
+	return code;
+}
+
+static int build_main(int argc, char **argv)
+{
+	const char *profile = "plain", *source = NULL, *name = NULL;
+	uint64_t jobs = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	const struct rdt_flag flags[] = {
+		{ "profile", "P",
+		  "plain (the default), kasan (with lockdep and debug objects) or kcsan",
+		  .text = &profile, .choices = rdt_kernel_profiles },
+		{ "source", "DIR", "your kernel tree, which is only read (default: Debian's 6.12)",
+		  .text = &source },
+		{ "name", "NAME", "what --kernel calls the result (default: the profile)",
+		  .text = &name },
+		{ "jobs", "N", "compilers at once (default: one for each CPU)", .number = &jobs,
+		  .min = 1, .max = 4096 },
+	};
+	const struct rdt_usage usage = {
+		.synopsis = "kernel build [FLAG...]",
+		.description =
+			"Builds a small guest kernel with rxe and siw, in the cache. The first build takes\n"
+			"30 to 40 CPU minutes; later ones compile only what changed.",
+		.examples =
+			"rdmatorture kernel build --profile kasan\n"
+			"rdmatorture kernel build --profile kasan --source ~/linux --name my-fix\n",
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+	int code = rdt_flags_parse(&usage, argc, argv, NULL);
+
+	return code == RDT_FLAGS_PARSED ? build(profile, name ? name : profile, source, jobs) :
+					  code;
+}
+
+static json_t *entry_json(const char *name, const struct rdt_kernel_entry *entry)
+{
+	const struct rdt_kernel *kernel = &entry->kernel;
+
+	return json_pack("{ss? ss? ss? ss? ss? sb sb}", "name", name, "alias_of",
+			 strcmp(name, kernel->name) ? kernel->name : NULL, "release",
+			 kernel->release, "profile", entry->profile, "source", kernel->source,
+			 "rxe", !kernel->why_no_rxe, "siw", !kernel->why_no_siw);
+}
+
+static void print_entry(const char *name, const struct rdt_kernel_entry *entry)
+{
+	const struct rdt_kernel *kernel = &entry->kernel;
+
+	printf("%-34s %-22s %-12s ", name, kernel->release, drivers(kernel));
+	if (entry->profile)
+		printf("%s build of %s\n", entry->profile,
+		       kernel->source ? kernel->source : "a tree that is gone");
+	else
+		printf("%s\n", strcmp(name, kernel->name) ? "alias" : "package");
+}
+
+static void list(bool as_json)
+{
+	struct rdt_strings names = { 0 };
+	struct rdt_kernel_entry entry;
+	json_t *entries = json_array();
+
+	rdt_kernel_entry_names(&names);
+	if (!as_json && names.count)
+		printf("%-34s %-22s %-12s %s\n", "NAME", "RELEASE", "DRIVERS", "ORIGIN");
+	else if (!as_json)
+		puts("No kernels yet: try 'rdmatorture kernel fetch' or 'rdmatorture kernel build'.");
+	for (size_t i = 0; i < names.count; i++) {
+		if (!rdt_kernel_entry_load(names.items[i], &entry))
+			continue;
+		if (as_json)
+			json_array_append_new(entries, entry_json(names.items[i], &entry));
+		else
+			print_entry(names.items[i], &entry);
+		rdt_kernel_entry_free(&entry);
+	}
+	if (as_json) {
+		json_dumpf(entries, stdout, JSON_INDENT(2));
+		putchar('\n');
+	}
+	json_decref(entries);
+	rdt_strings_free(&names);
+}
+
+static int list_main(int argc, char **argv)
+{
+	bool as_json = false;
+	const struct rdt_flag flags[] = {
+		{ "json", NULL, "an array of objects", .on = &as_json },
+	};
+	const struct rdt_usage usage = {
+		.synopsis = "kernel list [--json]",
+		.description = "Lists the kernels in the cache, by the names that --kernel takes.",
+		.examples = "rdmatorture kernel list\n",
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+	int code = rdt_flags_parse(&usage, argc, argv, NULL);
+
+	if (code != RDT_FLAGS_PARSED)
+		return code;
+	list(as_json);
+	return RDT_EXIT_CLEAN;
+}
+
+static const struct rdt_command actions[] = {
+	{ "fetch", "fetch a Debian kernel, and build siw for it", fetch_main },
+	{ "build", "build a small kernel: plain, with KASAN or with KCSAN", build_main },
+	{ "list", "list the kernels in the cache", list_main },
+};
+
+static int print_help(FILE *stream, int code)
+{
+	fputs("Usage: rdmatorture kernel fetch|build|list [--help]\n\n", stream);
+	for (size_t i = 0; i < RDT_COUNT(actions); i++)
+		fprintf(stream, "  %-7s %s\n", actions[i].name, actions[i].summary);
+	fputs("\nExamples:\n  rdmatorture kernel fetch\n  rdmatorture kernel build --profile kasan\n",
+	      stream);
+	return code;
+}
+
+static int kernel_main(int argc, char **argv)
+{
+	const char *names[RDT_COUNT(actions) + 1] = { NULL };
+	RDT_AUTOFREE char *text = NULL;
+
+	if (argc < 2)
+		return print_help(stderr, RDT_EXIT_USAGE);
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		return print_help(stdout, RDT_EXIT_CLEAN);
+	for (size_t i = 0; i < RDT_COUNT(actions); i++) {
+		names[i] = actions[i].name;
+		if (strcmp(argv[1], names[i]) != 0)
+			continue;
+		text = rdt_format("kernel %s", names[i]);
+		argv[1] = text;
+		return actions[i].main(argc - 1, argv + 1);
+	}
+	text = rdt_suggest(argv[1], names);
+	rdt_complain("unknown command 'kernel %s': %s", argv[1], text);
+	return RDT_EXIT_USAGE;
+}
+
+static const struct rdt_command kernel_command = {
+	.name = "kernel",
+	.summary = "fetch, build or list the kernels that guests boot",
+	.main = kernel_main,
+};
+RDT_COMMAND(kernel_command);
