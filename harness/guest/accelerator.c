@@ -22,6 +22,14 @@ static bool is_chosen(const char *accelerator)
 	return choice && strcmp(choice, accelerator) == 0;
 }
 
+const char *rdt_accelerator_why_invalid(void)
+{
+	if (!getenv(RDT_ACCELERATOR_VARIABLE) || is_chosen("") || is_chosen("kvm") ||
+	    is_chosen("tcg"))
+		return NULL;
+	return RDT_ACCELERATOR_VARIABLE ": expected kvm or tcg";
+}
+
 static char *read_boot_id(const char *path)
 {
 	char *id;

@@ -10,6 +10,9 @@
 /* "kvm" or "tcg" here overrides the choice. */
 #define RDT_ACCELERATOR_VARIABLE "RDMATORTURE_ACCEL"
 
+/* What is wrong with that variable, or NULL. A constant. */
+const char *rdt_accelerator_why_invalid(void);
+
 /* Why not to try KVM, or NULL. A constant. */
 const char *rdt_kvm_why_not(void);
 bool rdt_kvm_demanded(void);

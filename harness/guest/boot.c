@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness/guest/accelerator.h"
@@ -18,6 +19,8 @@
 #define INIT "guest-init"
 #define TAIL_LINES 60
 #define KVM_BOOT_MS 60000
+/* Under a KVM that works, the kernel prints its banner within this much CPU time. */
+#define KVM_BANNER_CPU_S 3
 #define EMULATED_BOOT_MS 180000
 #define SANITIZED_BOOT_FACTOR 5
 /* A round of the agent's yardstick takes up to this long on a stock kernel under emulation. */
@@ -115,6 +118,19 @@ static char *explain_failure(const struct rdt_guest *guest, const struct rdt_ker
 			  (int)strlen(tail) - rdt_ends_with(tail, "\n"), tail);
 }
 
+/* A broken KVM may report no error, and just spin. */
+static bool kvm_spins(const struct rdt_machine *machine, const struct rdt_qemu_setup *setup)
+{
+	int bound_s =
+		KVM_BANNER_CPU_S * (setup->options->kernel->sanitized ? SANITIZED_BOOT_FACTOR : 1);
+	struct timespec used;
+	clockid_t clock;
+
+	return setup->kvm && !rdt_kvm_demanded() && !machine->console.recent.length &&
+	       clock_getcpuclockid(machine->pid, &clock) == 0 && clock_gettime(clock, &used) == 0 &&
+	       used.tv_sec >= bound_s;
+}
+
 /* Returns NULL once the guest is up, or else why it is not. */
 static char *await_ready(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
 {
@@ -136,6 +152,8 @@ static char *await_ready(struct rdt_guest *guest, const struct rdt_qemu_setup *s
 			return rdt_format("interrupted");
 		if (guest->machine.epitaph)
 			return explain_failure(guest, kernel, guest->machine.epitaph);
+		if (kvm_spins(&guest->machine, setup))
+			return rdt_format("KVM could not run the guest");
 	}
 	bound = rdt_duration_text(boot_timeout_ms(setup));
 	cause = rdt_format("it was not up after %s", bound);
@@ -213,6 +231,10 @@ enum rdt_exit_code rdt_guest_boot(const struct rdt_guest_options *options, struc
 	*why = rdt_guest_why_unavailable();
 	if (*why)
 		return RDT_EXIT_UNAVAILABLE;
+	if (rdt_accelerator_why_invalid()) {
+		*why = rdt_format("%s", rdt_accelerator_why_invalid());
+		return RDT_EXIT_USAGE;
+	}
 	*why = prepare(&setup);
 	if (!*why)
 		*why = boot(&setup, guest);

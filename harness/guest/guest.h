@@ -36,7 +36,8 @@ struct rdt_guest_options {
  * @why: on failure, a message for the user with the console's tail, which the caller frees
  *
  * Context: gives up once rdt_interrupted().
- * Return: RDT_EXIT_CLEAN, RDT_EXIT_UNAVAILABLE without QEMU, or RDT_EXIT_ERROR.
+ * Return: RDT_EXIT_CLEAN, RDT_EXIT_UNAVAILABLE without QEMU, RDT_EXIT_USAGE for a bad
+ * RDMATORTURE_ACCEL, or RDT_EXIT_ERROR.
  */
 enum rdt_exit_code rdt_guest_boot(const struct rdt_guest_options *options, struct rdt_guest **guest,
 				  char **why);
@@ -55,7 +56,8 @@ struct rdt_guest_facts {
 	unsigned int slowdown_percent;
 	/* /proc/sys/kernel/tainted once the devices were up. */
 	unsigned long taint;
-	/* The warnings and errors that the kernel logged while it booted. No event repeats it. */
+	/* The notices, warnings and errors that the kernel logged while it booted. No event repeats
+	 * it. */
 	const char *boot_log;
 };
 

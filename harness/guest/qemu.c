@@ -17,8 +17,8 @@
 #define EMULATED_CPU "max,la57=off,smap=off,pku=off,pks=off,erms=off,fsrm=off"
 
 static const char *const kernel_parameters[] = {
-	/* The console is slow, so it shows only warnings until the guest is up. */
-	"console=ttyS0 loglevel=5 printk.time=1 printk.devkmsg=on log_buf_len=1M",
+	/* The console is slow, so it shows nothing below notices until the guest is up. */
+	"console=ttyS0 loglevel=6 printk.time=1 printk.devkmsg=on log_buf_len=1M",
 	"panic=-1 reboot=t sysrq_always_enabled nokaslr",
 	/* What a stock kernel offers against races. */
 	"preempt=full kfence.sample_interval=100",
