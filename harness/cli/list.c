@@ -1,0 +1,108 @@
+/* rdmatorture list: the workloads, faults, designs and invariants. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/flags.h"
+#include "harness/run/catalog.h"
+#include "harness/util/exit_code.h"
+#include "harness/util/json.h"
+#include "harness/util/parse.h"
+
+static const char *const kinds[] = { "workloads", "faults", "designs", "invariants", NULL };
+
+/* The keys that are shown, of those that an entry has. */
+static const struct {
+	const char *key;
+	const char *label;
+} details[] = {
+	{ "summary", "" },	  { "mistake", "" },	  { "broken_when", "Broken when " },
+	{ "values", "Values: " }, { "needs", "Needs: " }, { "invariants", "May trip: " },
+};
+
+static void print_entry(const json_t *entry)
+{
+	printf("%s\n", rdt_json_get_text(entry, "name"));
+	for (size_t i = 0; i < RDT_COUNT(details); i++) {
+		RDT_AUTOFREE char *joined =
+			rdt_json_join(json_object_get(entry, details[i].key), ", ");
+		const char *text = joined[0] ? joined : rdt_json_get_text(entry, details[i].key);
+
+		if (text[0])
+			printf("    %s%s\n", details[i].label, text);
+	}
+}
+
+static int print_kind(const char *kind, bool as_json)
+{
+	json_t *catalog;
+	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
+	json_t *entries = json_object_get(catalog, kind);
+	json_t *entry;
+	size_t i;
+
+	if (problem) {
+		rdt_complain("%s", problem);
+		return RDT_EXIT_ERROR;
+	}
+	json_array_foreach(entries, i, entry) {
+		/* These tell only of the stack that the worker was asked about. */
+		json_object_del(entry, "fits");
+		json_object_del(entry, "reason");
+		if (!as_json)
+			print_entry(entry);
+	}
+	if (as_json) {
+		RDT_AUTOFREE char *text = rdt_json_dump(entries, true);
+
+		fputs(text, stdout);
+	}
+	json_decref(catalog);
+	return RDT_EXIT_CLEAN;
+}
+
+static int list_operands(const struct rdt_strings *operands, bool as_json)
+{
+	const char *kind = operands->count == 1 ? operands->items[0] : "";
+	RDT_AUTOFREE char *remedy = rdt_suggest(kind, kinds);
+
+	for (size_t i = 0; kinds[i]; i++)
+		if (strcmp(kinds[i], kind) == 0)
+			return print_kind(kind, as_json);
+	if (kind[0])
+		rdt_complain("cannot list %s: %s", kind, remedy);
+	else
+		rdt_complain("list takes one argument: %s", remedy);
+	return RDT_EXIT_USAGE;
+}
+
+static int list_main(int argc, char **argv)
+{
+	struct rdt_strings operands = { 0 };
+	bool as_json = false;
+	const struct rdt_flag flags[] = {
+		{ "json", NULL, "print an array of objects, each with a \"name\"", .on = &as_json },
+	};
+	const struct rdt_usage usage = {
+		.synopsis = "list workloads|faults|designs|invariants [--json]",
+		.description = "Lists what can be run, planted, chosen and broken.\n",
+		.examples = "rdmatorture list workloads\n"
+			    "rdmatorture list faults --json | jq -r '.[].name'\n",
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+	int code = rdt_flags_parse(&usage, argc, argv, &operands);
+
+	if (code == RDT_FLAGS_PARSED)
+		code = list_operands(&operands, as_json);
+	rdt_strings_free(&operands);
+	return code;
+}
+
+static const struct rdt_command list_command = {
+	.name = "list",
+	.summary = "list the workloads, faults, designs or invariants",
+	.main = list_main,
+};
+RDT_COMMAND(list_command);

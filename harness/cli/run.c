@@ -1,0 +1,137 @@
+/* rdmatorture run: free-running threads against the core, a device or a guest. */
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/flags.h"
+#include "harness/run/catalog.h"
+#include "harness/run/supervisor.h"
+#include "harness/util/clock.h"
+#include "harness/util/paths.h"
+
+#define DEFAULT_DURATION_MS 30000
+
+struct options {
+	struct rdt_request request;
+	const char *known;
+	const char *out;
+};
+
+static const char description[] =
+	"Races threads against an RDMA stack and judges every callback. With no WORKLOAD, runs all\n"
+	"that fit the stack; \"rdmatorture list workloads\" names them.\n";
+
+static const char examples[] =
+	"rdmatorture run --duration 10s\n"
+	"rdmatorture run --fault destroy-skips-wait --stop-at-first\n"
+	"rdmatorture run --sanitizer none,thread,address --threads 8\n"
+	"rdmatorture run --stack rxe,siw --duration 5m --out nightly\n"
+	"rdmatorture run recv-vs-flush --stack rxe --kernel linux-image-6.12.107+deb12-amd64\n"
+	"rdmatorture run --device mlx5_0 --rdma-core ~/rdma-core/build\n";
+
+static const char *const stacks[] = { "core", "rxe", "siw", NULL };
+static const char *const sanitizers[] = { "none", "thread", "address", NULL };
+static const char *const timings[] = { "aimed", "random", NULL };
+
+static int parse_flags(int argc, char **argv, struct options *options)
+{
+	struct rdt_request *request = &options->request;
+	struct rdt_job *job = &request->job;
+	/* clang-format off */
+	const struct rdt_flag flags[] = {
+		{ "stack", "NAME,...", "core (the default), rxe or siw. A driver uses its device on\n"
+		  "this host if there is one, else a guest", .list = &request->stacks, .choices = stacks },
+		{ "device", "NAME", "any RDMA device on this host", .text = &job->device },
+		{ "kernel", "K", "always use a guest, with this kernel; the default stacks are\n"
+		  "then rxe and siw (see rdmatorture kernel --help)", .text = &job->kernel },
+		{ "rdma-core", "DIR", "use this build of rdma-core", .text = &job->rdma_core },
+		{ "duration", "TIME", "for each stack and sanitizer, shared among the workloads;\n"
+		  "boots do not count (default 30s)", .duration_ms = &job->duration_ms },
+		{ "threads", "N", "racing threads (default 4)",
+		  .number = &job->threads, .min = 1, .max = RDT_MOST_THREADS },
+		{ "seed", "S", "fixes the random choices (default: a new one)", .number = &job->seed },
+		{ "sanitizer", "NAME,...", "none (the default), thread, or address with UBSan",
+		  .list = &request->sanitizers, .choices = sanitizers },
+		{ "timing", "HOW", "aimed (the default) seeks where a race's winner flips;\n"
+		  "random offsets the racers by 0 to 1.5 ms", .text = &job->timing, .choices = timings },
+		{ "fault", "NAME", "plant a fault in the core", .text = &job->fault },
+		{ "design", "KEY=VALUE", "fix one of the core's designs", .list = &job->designs },
+		{ "fail-allocations", NULL, "use a guest, and fail its kernel's allocations at random",
+		  .on = &job->fail_allocations },
+		{ "stop-at-first", NULL, "stop at the first new finding", .on = &job->stop_at_first },
+		{ "known", "FILE", "known findings, besides the shipped ones", .text = &options->known },
+		{ "out", "DIR", "for the results (default: a dated folder under results/)",
+		  .text = &options->out },
+	};
+	/* clang-format on */
+	const struct rdt_usage usage = {
+		.synopsis = "run [WORKLOAD...] [FLAG...]",
+		.description = description,
+		.examples = examples,
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+
+	return rdt_flags_parse(&usage, argc, argv, &request->workloads);
+}
+
+/* Short enough to type. */
+static uint64_t fresh_seed(void)
+{
+	uint32_t seed;
+
+	return getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : (uint32_t)rdt_now_ms();
+}
+
+static int plan_and_run(const struct options *options, char **argv)
+{
+	struct rdt_known_list known = { 0 };
+	struct rdt_plan plan = { 0 };
+	json_t *catalog;
+	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
+	int code = problem ? RDT_EXIT_ERROR : RDT_EXIT_USAGE;
+
+	if (!problem)
+		problem = rdt_plan_make(&plan, &options->request, catalog);
+	if (!problem)
+		problem = rdt_known_load(&known, options->known);
+	if (problem)
+		rdt_complain("%s", problem);
+	else
+		code = rdt_supervise(&plan, &known, options->out, argv);
+	rdt_known_free(&known);
+	rdt_plan_free(&plan);
+	json_decref(catalog);
+	return code;
+}
+
+static int run_main(int argc, char **argv)
+{
+	struct options options = {
+		.request.job = { .timing = "aimed",
+				 .threads = RDT_DEFAULT_THREADS,
+				 .seed = fresh_seed(),
+				 .duration_ms = DEFAULT_DURATION_MS },
+	};
+	struct rdt_request *request = &options.request;
+	int code = parse_flags(argc, argv, &options);
+	/* Absolute, so that a finding's command works from any folder. */
+	RDT_AUTOFREE char *rdma_core =
+		request->job.rdma_core ? rdt_path_absolute(request->job.rdma_core) : NULL;
+
+	request->job.rdma_core = rdma_core;
+	if (code == RDT_FLAGS_PARSED)
+		code = plan_and_run(&options, argv);
+	rdt_strings_free(&request->job.designs);
+	rdt_strings_free(&request->workloads);
+	rdt_strings_free(&request->stacks);
+	rdt_strings_free(&request->sanitizers);
+	return code;
+}
+
+static const struct rdt_command run_command = {
+	.name = "run",
+	.summary = "race free-running threads against the core, rxe, siw or a device",
+	.main = run_main,
+};
+RDT_COMMAND(run_command);

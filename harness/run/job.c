@@ -1,0 +1,124 @@
+#include "harness/run/job.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/util/json.h"
+#include "harness/util/parse.h"
+#include "harness/util/paths.h"
+#include "harness/util/quote.h"
+
+/* A seed fixes the choices but not the threads' timing, so a second run gets time to spare. */
+#define SHORTEST_RERUN_S 30
+
+static void add_text(struct rdt_strings *argv, const char *flag, const char *value)
+{
+	if (!value)
+		return;
+	rdt_strings_add(argv, "%s", flag);
+	rdt_strings_add(argv, "%s", value);
+}
+
+static void add_number(struct rdt_strings *argv, const char *flag, uint64_t value)
+{
+	rdt_strings_add(argv, "%s", flag);
+	rdt_strings_add(argv, "%" PRIu64, value);
+}
+
+static void add_switch(struct rdt_strings *argv, const char *flag, bool on)
+{
+	if (on)
+		rdt_strings_add(argv, "%s", flag);
+}
+
+/* The flags that the worker and the run command spell alike. */
+static void add_common(struct rdt_strings *argv, const struct rdt_job *job)
+{
+	add_number(argv, "--seed", job->seed);
+	add_text(argv, "--timing", strcmp(job->timing, "aimed") != 0 ? job->timing : NULL);
+	for (size_t i = 0; i < job->designs.count; i++)
+		add_text(argv, "--design", job->designs.items[i]);
+	add_switch(argv, "--fail-allocations", job->fail_allocations);
+}
+
+char *rdt_worker_path(const char *sanitizer)
+{
+	RDT_AUTOFREE char *name =
+		rdt_format("worker-%s", strcmp(sanitizer, "none") == 0 ? "plain" : sanitizer);
+
+	return rdt_path_libexec(name);
+}
+
+static void add_worker(struct rdt_strings *argv, const struct rdt_job *job)
+{
+	RDT_AUTOFREE char *worker = rdt_worker_path(job->sanitizer);
+
+	rdt_strings_add(argv, "%s", worker);
+	add_text(argv, "--device", job->device);
+	add_switch(argv, "--disposable", job->kernel != NULL);
+	add_number(argv, "--threads", job->threads);
+	add_text(argv, "--fault", job->fault);
+}
+
+void rdt_job_describe_argv(const struct rdt_job *job, struct rdt_strings *argv)
+{
+	add_worker(argv, job);
+	rdt_strings_add(argv, "--describe");
+}
+
+void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
+			 unsigned int slowdown_percent, struct rdt_strings *argv)
+{
+	add_worker(argv, job);
+	add_text(argv, "--journal", journal_path);
+	add_text(argv, "--workload", job->workload);
+	add_number(argv, "--duration-ms", job->duration_ms);
+	add_number(argv, "--slowdown", slowdown_percent);
+	add_common(argv, job);
+}
+
+json_t *rdt_job_json(const struct rdt_job *job)
+{
+	json_t *object = json_pack("{s:i, s:s}", "format", RDT_JOB_FORMAT, "command", "run");
+
+	json_object_set_new(object, "workload", rdt_json_text(job->workload));
+	json_object_set_new(object, "stack", rdt_json_text(job->stack));
+	json_object_set_new(object, "device", rdt_json_text(job->device));
+	json_object_set_new(object, "kernel", rdt_json_text(job->kernel));
+	json_object_set_new(object, "sanitizer", rdt_json_text(job->sanitizer));
+	json_object_set_new(object, "timing", rdt_json_text(job->timing));
+	json_object_set_new(object, "fault", rdt_json_text(job->fault));
+	json_object_set_new(object, "designs", rdt_json_texts(&job->designs));
+	json_object_set_new(object, "rdma_core", rdt_json_text(job->rdma_core));
+	json_object_set_new(object, "threads", rdt_json_count(job->threads));
+	json_object_set_new(object, "seed", rdt_json_digits(job->seed));
+	json_object_set_new(object, "duration_ms", rdt_json_count(job->duration_ms));
+	json_object_set_new(object, "fail_allocations", json_boolean(job->fail_allocations));
+	return object;
+}
+
+char *rdt_job_command(const struct rdt_job *job)
+{
+	uint64_t seconds = (job->duration_ms + 999) / 1000;
+	RDT_AUTOFREE char *duration =
+		rdt_duration_text(1000 * (seconds > SHORTEST_RERUN_S ? seconds : SHORTEST_RERUN_S));
+	bool host_device = job->device && !job->kernel;
+	struct rdt_strings argv = { 0 };
+	char *command;
+
+	rdt_strings_add(&argv, "rdmatorture");
+	add_text(&argv, "run", job->workload);
+	add_text(&argv, host_device ? "--device" : "--stack",
+		 host_device ? job->device : job->stack);
+	add_text(&argv, "--kernel", job->kernel);
+	add_text(&argv, "--rdma-core", job->rdma_core);
+	add_text(&argv, "--sanitizer", strcmp(job->sanitizer, "none") != 0 ? job->sanitizer : NULL);
+	add_text(&argv, "--fault", job->fault);
+	add_number(&argv, "--threads", job->threads);
+	add_common(&argv, job);
+	add_text(&argv, "--duration", duration);
+	rdt_strings_add(&argv, "--stop-at-first");
+	command = rdt_shell_join(argv.items);
+	rdt_strings_free(&argv);
+	return command;
+}

@@ -1,0 +1,53 @@
+/* A job: all the settings of one workload on one stack, and the forms that they are passed in. */
+#ifndef RDT_RUN_JOB_H
+#define RDT_RUN_JOB_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "harness/util/text.h"
+
+#define RDT_JOB_FORMAT 1
+#define RDT_DEFAULT_THREADS 4
+#define RDT_MOST_THREADS 256
+
+/* Borrows its strings. */
+struct rdt_job {
+	const char *workload;
+	/* "core", or a device's driver. */
+	const char *stack;
+	/* NULL for the core. */
+	const char *device;
+	/* The guest's, by name; NULL on the host. */
+	const char *kernel;
+	/* "none", "thread" or "address". */
+	const char *sanitizer;
+	const char *timing;
+	/* These two may be NULL. */
+	const char *fault;
+	const char *rdma_core;
+	/* Each is KEY=VALUE. */
+	struct rdt_strings designs;
+	uint64_t threads;
+	uint64_t seed;
+	uint64_t duration_ms;
+	bool stop_at_first;
+	bool fail_allocations;
+};
+
+/* The path of the worker for @sanitizer. The caller frees it. */
+char *rdt_worker_path(const char *sanitizer);
+
+/* The worker's command lines, for describing the job's stack and for running the job. */
+void rdt_job_describe_argv(const struct rdt_job *job, struct rdt_strings *argv);
+void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
+			 unsigned int slowdown_percent, struct rdt_strings *argv);
+
+/* What job.json holds. */
+json_t *rdt_job_json(const struct rdt_job *job);
+
+/* The shell command that runs the job again, until its first finding. The caller frees it. */
+char *rdt_job_command(const struct rdt_job *job);
+
+#endif

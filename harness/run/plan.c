@@ -1,0 +1,224 @@
+#include "harness/run/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/kernel/kernel.h"
+#include "harness/run/catalog.h"
+#include "harness/run/devices.h"
+#include "harness/run/rdma_core.h"
+#include "harness/util/json.h"
+
+/* The part of the duration that goes to the workloads that are meant to catch a planted fault. */
+#define CATCHERS_SHARE 0.75
+
+static const char *keep(struct rdt_plan *plan, const char *text)
+{
+	rdt_strings_add(&plan->kept, "%s", text);
+	return plan->kept.items[plan->kept.count - 1];
+}
+
+/* An rdma-core that was built with a sanitizer loads only in that sanitizer's worker. */
+static const char *needed_sanitizer(const struct rdt_job *job)
+{
+	return job->rdma_core ? rdt_rdma_core_sanitizer(job->rdma_core) : NULL;
+}
+
+static void add_stages(struct rdt_plan *plan, const struct rdt_request *request,
+		       struct rdt_stage stage)
+{
+	size_t count = request->sanitizers.count ? request->sanitizers.count : 1;
+	const char *needed = needed_sanitizer(&stage.job);
+
+	plan->stages = rdt_grow(plan->stages, plan->stage_count + count, sizeof(stage));
+	stage.workloads = &request->workloads;
+	for (size_t i = 0; i < count; i++) {
+		stage.job.sanitizer = request->sanitizers.count ? request->sanitizers.items[i] :
+				      needed			? needed :
+								  "none";
+		plan->stages[plan->stage_count++] = stage;
+	}
+}
+
+static void add_stack(struct rdt_plan *plan, const struct rdt_request *request, const char *stack)
+{
+	struct rdt_stage stage = { .job = request->job };
+	struct rdt_job *job = &stage.job;
+	RDT_AUTOFREE char *device = NULL;
+
+	job->stack = stack;
+	job->device = NULL;
+	if (strcmp(stack, "core") == 0) {
+		job->rdma_core = NULL;
+		job->fail_allocations = false;
+		add_stages(plan, request, stage);
+		return;
+	}
+	if (!job->kernel && !job->fail_allocations)
+		device = rdt_device_of_driver(stack);
+	if (!device) {
+		device = rdt_format("%s0", stack);
+		job->kernel = job->kernel ? job->kernel : RDT_DEFAULT_KERNEL;
+	}
+	job->device = keep(plan, device);
+	add_stages(plan, request, stage);
+}
+
+static char *why_no_device(const char *name)
+{
+	struct rdt_strings names = { 0 };
+	char *why = rdt_format("this host has no RDMA device %s", name);
+
+	rdt_devices_list(&names);
+	for (size_t i = 0; i < names.count; i++)
+		rdt_append(&why, "%s %s", i ? "," : "; it has", names.items[i]);
+	if (!names.count)
+		rdt_append(
+			&why,
+			", nor any other; --stack rxe or --stack siw boots a guest that has one");
+	rdt_strings_free(&names);
+	return why;
+}
+
+/* Returns the device's stack. */
+static const char *add_device(struct rdt_plan *plan, const struct rdt_request *request)
+{
+	struct rdt_stage stage = { .job = request->job };
+	RDT_AUTOFREE char *driver = rdt_device_driver(stage.job.device);
+
+	stage.job.stack = driver ? keep(plan, driver) : stage.job.device;
+	if (!driver) {
+		RDT_AUTOFREE char *why = why_no_device(stage.job.device);
+
+		stage.why_unavailable = keep(plan, why);
+	}
+	add_stages(plan, request, stage);
+	return stage.job.stack;
+}
+
+static const char *find_conflict(const struct rdt_request *request)
+{
+	const struct rdt_job *job = &request->job;
+	const char *needed = needed_sanitizer(job);
+	bool real = job->device || rdt_strings_contain(&request->stacks, "rxe") ||
+		    rdt_strings_contain(&request->stacks, "siw") ||
+		    (job->kernel && !request->stacks.count);
+
+	if (job->device && job->kernel)
+		return "--device names a device of this host, but --kernel boots a guest; use --stack with it";
+	if (job->device && job->fail_allocations)
+		return "--fail-allocations is for guests only; use --stack instead of --device";
+	if (real && job->fault)
+		return "--fault plants a fault in the reference core, so it needs --stack core alone";
+	if (real && job->designs.count)
+		return "--design is a choice in the reference core, so it needs --stack core alone";
+	if (!real && job->fail_allocations)
+		return "--fail-allocations fails a guest kernel's allocations; add --stack rxe or siw";
+	if (!real && job->rdma_core)
+		return "the reference core does not use --rdma-core; add --stack rxe or siw, or --device";
+	for (size_t i = 0; needed && i < request->sanitizers.count; i++)
+		if (strcmp(request->sanitizers.items[i], needed) != 0)
+			return "that --rdma-core was built with another sanitizer; leave --sanitizer out to use its own";
+	return NULL;
+}
+
+char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request, const json_t *catalog)
+{
+	const struct rdt_job *job = &request->job;
+	const char *conflict = find_conflict(request);
+	const char *device_stack = "";
+	char *problem = rdt_catalog_check_workloads(catalog, &request->workloads);
+
+	*plan = (struct rdt_plan){ 0 };
+	if (!problem)
+		problem = rdt_catalog_check_core(catalog, job->fault, &job->designs);
+	if (problem || conflict)
+		return problem ? problem : rdt_format("%s", conflict);
+	if (job->device)
+		device_stack = add_device(plan, request);
+	for (size_t i = 0; i < request->stacks.count; i++)
+		if (strcmp(request->stacks.items[i], device_stack) != 0)
+			add_stack(plan, request, request->stacks.items[i]);
+	if (plan->stage_count)
+		return NULL;
+	/* The core would pass without ever entering the kernel's RDMA code. */
+	add_stack(plan, request, job->kernel ? "rxe" : "core");
+	if (job->kernel)
+		add_stack(plan, request, "siw");
+	return NULL;
+}
+
+void rdt_plan_free(struct rdt_plan *plan)
+{
+	free(plan->stages);
+	rdt_strings_free(&plan->kept);
+}
+
+static bool is_catcher(const struct rdt_stage *stage, const json_t *workload)
+{
+	return stage->job.fault && !stage->workloads->count &&
+	       rdt_json_contains(json_object_get(workload, "catches"), stage->job.fault);
+}
+
+static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, const json_t *usual)
+{
+	const char *name = rdt_json_get_text(workload, "name");
+
+	if (stage->workloads->count)
+		return rdt_strings_contain(stage->workloads, name);
+	return rdt_json_get_bool(workload, "fits") ||
+	       rdt_json_get_bool(rdt_catalog_find(usual, "workloads", name), "fits");
+}
+
+static double weight(const struct rdt_step *step)
+{
+	double given = rdt_json_get_real(step->workload, "weight");
+
+	return step->why_skipped ? 0 : given > 0 ? given : 1;
+}
+
+static void share_duration(const struct rdt_stage *stage, struct rdt_step *steps, size_t count)
+{
+	double catchers = 0;
+	double others = 0;
+	double boost = 1;
+
+	for (size_t i = 0; i < count; i++)
+		*(is_catcher(stage, steps[i].workload) ? &catchers : &others) += weight(&steps[i]);
+	if (catchers > 0 && catchers < CATCHERS_SHARE * (catchers + others))
+		boost = CATCHERS_SHARE / (1 - CATCHERS_SHARE) * others / catchers;
+	for (size_t i = 0; i < count; i++) {
+		double own = weight(&steps[i]) * (is_catcher(stage, steps[i].workload) ? boost : 1);
+		double share = own > 0 ? own / (catchers * boost + others) : 0;
+		uint64_t duration_ms = (uint64_t)(share * (double)stage->job.duration_ms + 0.5);
+
+		steps[i].job.duration_ms = duration_ms ? duration_ms : 1;
+	}
+}
+
+size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, const json_t *usual,
+		       struct rdt_step **steps)
+{
+	const json_t *workloads = json_object_get(catalog, "workloads");
+	size_t catchers = 0;
+	size_t count = 0;
+	json_t *workload;
+	size_t i;
+
+	*steps = rdt_grow(NULL, json_array_size(workloads), sizeof(**steps));
+	json_array_foreach(workloads, i, workload) {
+		struct rdt_step step = { .job = stage->job, .workload = workload };
+		size_t at;
+
+		if (!is_wanted(stage, workload, usual))
+			continue;
+		step.job.workload = rdt_json_get_text(workload, "name");
+		if (!rdt_json_get_bool(workload, "fits"))
+			step.why_skipped = rdt_json_get_text(workload, "reason");
+		at = is_catcher(stage, workload) ? catchers++ : count;
+		memmove(*steps + at + 1, *steps + at, (count++ - at) * sizeof(step));
+		(*steps)[at] = step;
+	}
+	share_duration(stage, *steps, count);
+	return count;
+}

@@ -1,0 +1,213 @@
+#include "harness/run/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "harness/report/progress.h"
+#include "harness/run/catalog.h"
+#include "harness/run/devices.h"
+#include "harness/run/excerpt.h"
+#include "harness/run/rdma_core.h"
+#include "harness/util/clock.h"
+#include "harness/util/interrupt.h"
+
+#define DESCRIBE_BOUND_MS 120000
+
+void rdt_session_leave(struct rdt_session *session)
+{
+	rdt_site_close(session->site);
+	session->site = NULL;
+}
+
+static void forget_kernel(struct rdt_session *session)
+{
+	rdt_session_leave(session);
+	if (session->kernel_asked && session->kernel_code == RDT_EXIT_CLEAN)
+		rdt_kernel_free(&session->kernel);
+	if (session->symbols)
+		rdt_symbols_close(session->symbols);
+	free(session->kernel_asked);
+	free(session->why_no_kernel);
+	session->symbols = NULL;
+	session->kernel_asked = NULL;
+	session->why_no_kernel = NULL;
+}
+
+static bool has_kernel(const struct rdt_session *session, const char *name)
+{
+	return session->kernel_asked && (strcmp(session->kernel_asked, name) == 0 ||
+					 (session->kernel_code == RDT_EXIT_CLEAN &&
+					  strcmp(session->kernel.name, name) == 0));
+}
+
+static void offer_kernel_symbols(struct rdt_session *session)
+{
+	const char *paths[] = { session->kernel.vmlinux, session->kernel.siw_module,
+				session->kernel.modules };
+
+	session->symbols = rdt_symbols_open();
+	for (size_t i = 0; i < RDT_COUNT(paths); i++)
+		if (paths[i])
+			rdt_symbols_add_kernel(session->symbols, paths[i]);
+}
+
+enum rdt_exit_code rdt_session_find_kernel(struct rdt_session *session, const char *name,
+					   char **why)
+{
+	if (!has_kernel(session, name)) {
+		forget_kernel(session);
+		rdt_progress_clear();
+		session->kernel_asked = rdt_format("%s", name);
+		session->kernel_code = rdt_kernel_resolve(
+			name, session->kernel_wish, &session->kernel, &session->why_no_kernel);
+		if (session->kernel_code == RDT_EXIT_CLEAN)
+			offer_kernel_symbols(session);
+	}
+	if (session->kernel_code != RDT_EXIT_CLEAN)
+		*why = rdt_format("%s", session->why_no_kernel);
+	return session->kernel_code;
+}
+
+static enum rdt_exit_code check_driver(const char *stack, const char *why_no_rxe,
+				       const char *why_no_siw, char **why)
+{
+	const char *cause = strcmp(stack, "rxe") == 0 ? why_no_rxe :
+			    strcmp(stack, "siw") == 0 ? why_no_siw :
+							NULL;
+
+	if (!cause)
+		return RDT_EXIT_CLEAN;
+	*why = rdt_format("%s", cause);
+	return RDT_EXIT_UNAVAILABLE;
+}
+
+static enum rdt_exit_code enter_guest(struct rdt_session *session, const struct rdt_job *job,
+				      char **why)
+{
+	const struct rdt_kernel *kernel = &session->kernel;
+	const struct rdt_guest_facts *facts;
+	enum rdt_exit_code code;
+
+	*why = rdt_guest_why_unavailable();
+	code = *why ? RDT_EXIT_UNAVAILABLE : rdt_session_find_kernel(session, job->kernel, why);
+	if (code == RDT_EXIT_CLEAN)
+		code = check_driver(job->stack, kernel->why_no_rxe, kernel->why_no_siw, why);
+	if (code == RDT_EXIT_CLEAN && !(session->site && session->site->kernel)) {
+		rdt_session_leave(session);
+		rdt_progress_say("Booting a guest with Linux %s", kernel->release);
+		code = rdt_site_open_guest(kernel, &session->site, why);
+	}
+	if (code != RDT_EXIT_CLEAN)
+		return code;
+	facts = session->site->guest_facts;
+	return check_driver(job->stack, facts->why_no_rxe, facts->why_no_siw, why);
+}
+
+static enum rdt_exit_code choose_rdma_core(struct rdt_session *session, const struct rdt_job *job,
+					   char **why)
+{
+	enum rdt_exit_code code = RDT_EXIT_CLEAN;
+
+	rdt_strings_free(&session->environment);
+	if (job->rdma_core)
+		code = rdt_rdma_core_environment(job->rdma_core, &session->environment, why);
+	free(session->rdma_core_version);
+	session->rdma_core_version =
+		job->device ? rdt_loaded_rdma_core_version(&session->environment) : NULL;
+	return code;
+}
+
+enum rdt_exit_code rdt_session_enter(struct rdt_session *session, const struct rdt_job *job,
+				     char **why)
+{
+	enum rdt_exit_code code = choose_rdma_core(session, job, why);
+
+	if (code != RDT_EXIT_CLEAN)
+		return code;
+	if (job->kernel)
+		return enter_guest(session, job, why);
+	rdt_session_leave(session);
+	if (!session->symbols)
+		session->symbols = rdt_symbols_open();
+	return rdt_site_open_host(job->device != NULL, &session->site, why);
+}
+
+/* Returns the worker's wait status, or -1 if it did not end. */
+static int collect(struct rdt_site *site, char **output, struct rdt_excerpt *errors)
+{
+	struct rdt_stopwatch waited = { 0 };
+	struct rdt_guest_event event;
+
+	while (!rdt_interrupted() && rdt_stopwatch_read_ms(&waited) < DESCRIBE_BOUND_MS) {
+		site->ops->poll(site, 100, &event);
+		switch (event.kind) {
+		case RDT_GUEST_STDOUT:
+			rdt_append(output, "%s", event.text);
+			break;
+		case RDT_GUEST_STDERR:
+			rdt_excerpt_add(errors, event.text, event.length);
+			break;
+		case RDT_GUEST_KERNEL_LOG:
+			rdt_append(&site->early_log, "%s", event.text);
+			break;
+		case RDT_GUEST_EXITED:
+			return event.wait_status;
+		case RDT_GUEST_SILENT:
+		case RDT_GUEST_DIED:
+			rdt_excerpt_add(errors, event.text, event.length);
+			return -1;
+		default:
+			break;
+		}
+	}
+	return -1;
+}
+
+static enum rdt_exit_code explain_no_catalog(int status, const struct rdt_excerpt *errors,
+					     char **why)
+{
+	RDT_AUTOFREE char *cause = rdt_excerpt_last_lines(errors, 8);
+
+	if (status > 0 && WIFEXITED(status) && WEXITSTATUS(status) == RDT_EXIT_UNAVAILABLE) {
+		*why = rdt_format("%s", cause);
+		return RDT_EXIT_UNAVAILABLE;
+	}
+	*why = rdt_format("the worker %s while opening the stack%s%s",
+			  status < 0 ? "was lost" : "failed", cause[0] ? ": " : "", cause);
+	return RDT_EXIT_ERROR;
+}
+
+enum rdt_exit_code rdt_session_describe(struct rdt_session *session, const struct rdt_job *job,
+					json_t **catalog, char **why)
+{
+	RDT_AUTOFREE char *output = rdt_alloc(1);
+	enum rdt_exit_code code = RDT_EXIT_ERROR;
+	struct rdt_excerpt errors = { 0 };
+	struct rdt_strings argv = { 0 };
+	int status = -1;
+	int err;
+
+	rdt_job_describe_argv(job, &argv);
+	err = session->site->ops->start(session->site, argv.items, &session->environment);
+	if (!err)
+		status = collect(session->site, &output, &errors);
+	if (err)
+		*why = rdt_format("cannot start %s: %s", argv.items[0], strerror(-err));
+	else if (status)
+		code = explain_no_catalog(status, &errors, why);
+	else
+		*why = rdt_catalog_parse(output, catalog);
+	if (status < 0)
+		rdt_session_leave(session);
+	rdt_excerpt_free(&errors);
+	rdt_strings_free(&argv);
+	return *why ? code : RDT_EXIT_CLEAN;
+}
+
+void rdt_session_end(struct rdt_session *session)
+{
+	forget_kernel(session);
+	rdt_strings_free(&session->environment);
+	free(session->rdma_core_version);
+}

@@ -1,0 +1,51 @@
+/* What lasts from one step of a plan to the next: the recorder, and the site with its guest. */
+#ifndef RDT_RUN_SESSION_H
+#define RDT_RUN_SESSION_H
+
+#include <jansson.h>
+
+#include "harness/findings/recorder.h"
+#include "harness/logs/symbols.h"
+#include "harness/run/job.h"
+#include "harness/run/site.h"
+
+/* Starts zeroed but for the first two fields. */
+struct rdt_session {
+	struct rdt_recorder *recorder;
+	/* Whether a kernel is to be made ready for siw too. */
+	enum rdt_kernel_wish kernel_wish;
+
+	struct rdt_symbols *symbols;
+	/* NULL between a guest's end and the next boot. */
+	struct rdt_site *site;
+	/* The name that the kernel was last asked for by, and the answer. */
+	char *kernel_asked;
+	struct rdt_kernel kernel;
+	enum rdt_exit_code kernel_code;
+	char *why_no_kernel;
+	/* For the stack that was entered last: workers' settings, and what those make them load. */
+	struct rdt_strings environment;
+	char *rdma_core_version;
+};
+
+/* Functions that return an exit code set @why to a new string unless it is RDT_EXIT_CLEAN. */
+
+/* Finds or fetches a kernel. Asking for the same one again is free. */
+enum rdt_exit_code rdt_session_find_kernel(struct rdt_session *session, const char *name,
+					   char **why);
+
+/* Makes a site ready for @job, keeping the guest that is up if it has the right kernel. */
+enum rdt_exit_code rdt_session_enter(struct rdt_session *session, const struct rdt_job *job,
+				     char **why);
+
+/* Asks the site's worker which workloads fit @job. */
+enum rdt_exit_code rdt_session_describe(struct rdt_session *session, const struct rdt_job *job,
+					json_t **catalog, char **why);
+
+/* Ends a site that can no longer be trusted. The next rdt_session_enter() makes a new one. */
+void rdt_session_leave(struct rdt_session *session);
+
+/* Frees all but the recorder. */
+void rdt_session_end(struct rdt_session *session);
+
+#endif

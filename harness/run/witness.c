@@ -1,0 +1,278 @@
+#include "harness/run/witness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/logs/taint.h"
+#include "harness/util/clock.h"
+#include "harness/util/quote.h"
+
+/* Some reports have no closing line. */
+#define QUIET_MS 1500
+/* A broken stack may have overwritten a string's end. */
+#define JOURNAL_TEXT(field) rdt_printable_bytes(field, sizeof(field))
+
+static struct rdt_receipt record(struct rdt_witness *witness, struct rdt_finding *finding)
+{
+	const struct rdt_session *session = witness->session;
+	RDT_AUTOFREE char *command = rdt_job_command(witness->job);
+	struct rdt_receipt receipt;
+
+	finding->seconds += witness->seconds_before;
+	finding->job = rdt_job_json(witness->job);
+	finding->replay = command;
+	finding->kernel_release = session->site->kernel ? session->site->kernel->release : NULL;
+	finding->rdma_core_version = session->rdma_core_version;
+	receipt = rdt_recorder_finding(session->recorder, witness->run, finding);
+	json_decref(finding->job);
+	finding->job = NULL;
+	finding->replay = NULL;
+
+	*(receipt.known ? &witness->known_finding : &witness->new_finding) = true;
+	if (receipt.stored)
+		rdt_strings_add(&witness->stored, "%s", receipt.id);
+	if (receipt.stored && finding->invariant == RDT_HANG)
+		rdt_strings_add(&witness->stored_hangs, "%s", receipt.id);
+	return receipt;
+}
+
+static void take_oracle_finding(struct rdt_witness *witness, const struct rdt_journal_finding *seen,
+				uint64_t hits)
+{
+	RDT_AUTOFREE char *signature = JOURNAL_TEXT(seen->signature);
+	RDT_AUTOFREE char *account = JOURNAL_TEXT(seen->account);
+	RDT_AUTOFREE char *setting = JOURNAL_TEXT(seen->setting);
+	uint32_t invariant = seen->invariant;
+	uint32_t history_length = seen->history_length;
+	struct rdt_finding finding = {
+		/* An impossible one means that something wrote over the journal. */
+		.invariant = invariant < RDT_INVARIANTS ? invariant : RDT_MEMORY_ERROR,
+		.signature = signature,
+		.account = account,
+		.setting = setting,
+		.hits = hits,
+		.seconds = (double)seen->elapsed_ns / 1e9,
+		.history = seen->history,
+		.history_length =
+			history_length < RDT_HISTORY_RECORDS ? history_length : RDT_HISTORY_RECORDS,
+	};
+
+	witness->hang |= invariant == RDT_HANG;
+	record(witness, &finding);
+}
+
+static void read_journal(struct rdt_witness *witness)
+{
+	const struct rdt_journal *journal = witness->session->site->journal;
+
+	for (size_t i = 0; i < RDT_JOURNAL_FINDINGS; i++) {
+		const struct rdt_journal_finding *seen = &journal->findings[i];
+		uint64_t count;
+
+		if (!atomic_load_explicit(&seen->ready, memory_order_acquire))
+			continue;
+		count = atomic_load_explicit(&seen->count, memory_order_relaxed);
+		count = count ? count : 1;
+		if (count <= witness->counted[i])
+			continue;
+		take_oracle_finding(witness, seen, count - witness->counted[i]);
+		witness->counted[i] = count;
+	}
+}
+
+static void remember_history(const struct rdt_witness *witness, struct rdt_witness_log *log)
+{
+	log->history_length = rdt_journal_recent(witness->session->site->journal, log->history,
+						 RDT_COUNT(log->history));
+}
+
+/* For a finding that names no object. */
+static struct rdt_receipt record_beside(struct rdt_witness *witness,
+					const struct rdt_witness_log *log,
+					enum rdt_invariant invariant, const char *signature,
+					const char *account)
+{
+	RDT_AUTOFREE char *setting = JOURNAL_TEXT(witness->session->site->journal->setting);
+	struct rdt_finding finding = {
+		.invariant = invariant,
+		.signature = signature,
+		.account = account,
+		.setting = setting,
+		.hits = 1,
+		.seconds = (double)witness->running_ms / 1000,
+		.history = log->history,
+		.history_length = log->history_length,
+	};
+
+	return record(witness, &finding);
+}
+
+/* True if the report is a hit, and then sets @known. */
+static bool take_report(struct rdt_witness *witness, const struct rdt_witness_log *log,
+			const struct rdt_log_report *report, bool *known)
+{
+	struct rdt_recorder *recorder = witness->session->recorder;
+	struct rdt_receipt receipt;
+
+	if (report->verdict == RDT_LOG_HARNESS_FAILURE && !witness->failure)
+		witness->failure = rdt_format("%s", report->account);
+	if (report->verdict == RDT_LOG_SET_ASIDE)
+		rdt_recorder_set_aside(recorder, witness->run, report->signature, report->text);
+	if (report->verdict != RDT_LOG_FINDING || report->follow_on)
+		return false;
+	receipt =
+		record_beside(witness, log, report->invariant, report->signature, report->account);
+	if (receipt.stored)
+		rdt_recorder_attach(recorder, receipt.id, "report.txt", report->text);
+	*known = receipt.known;
+	return true;
+}
+
+static void take_worker_report(const struct rdt_log_report *report, void *context)
+{
+	struct rdt_witness *witness = context;
+	bool known;
+
+	/* The oracle may have seen the cause, and the first finding should be the cause. */
+	read_journal(witness);
+	take_report(witness, &witness->worker_log, report, &known);
+	if (report->verdict != RDT_LOG_FINDING)
+		return;
+	witness->worker_report = true;
+	witness->fatal_report |= report->invariant != RDT_DATA_RACE || report->follow_on;
+}
+
+static void take_kernel_report(const struct rdt_log_report *report, void *context)
+{
+	struct rdt_witness *witness = context;
+	bool known;
+
+	if (!take_report(witness, &witness->kernel_log, report, &known))
+		return;
+	witness->kernel_report = true;
+	witness->new_kernel_report |= !known;
+}
+
+/* No workload had run yet, so it counts only if it is about RDMA. */
+static void take_early_report(const struct rdt_log_report *report, void *context)
+{
+	struct rdt_witness *witness = context;
+	struct rdt_log_report judged = *report;
+	bool known;
+
+	if (!report->touches_rdma)
+		judged.verdict = RDT_LOG_SET_ASIDE;
+	take_report(witness, &witness->kernel_log, &judged, &known);
+}
+
+static void read_early_log(struct rdt_witness *witness)
+{
+	struct rdt_site *site = witness->session->site;
+	struct rdt_log_reader *reader = rdt_log_reader_open(
+		RDT_LOG_KERNEL, witness->session->symbols, take_early_report, witness);
+
+	rdt_log_reader_feed(reader, site->early_log, strlen(site->early_log));
+	rdt_log_reader_close(reader);
+	free(site->early_log);
+	site->early_log = NULL;
+}
+
+void rdt_witness_open(struct rdt_witness *witness)
+{
+	struct rdt_symbols *symbols = witness->session->symbols;
+
+	witness->worker_log.reader =
+		rdt_log_reader_open(RDT_LOG_WORKER, symbols, take_worker_report, witness);
+	witness->kernel_log.reader =
+		rdt_log_reader_open(RDT_LOG_KERNEL, symbols, take_kernel_report, witness);
+	if (witness->session->site->early_log)
+		read_early_log(witness);
+}
+
+void rdt_witness_hear(struct rdt_witness *witness, const struct rdt_guest_event *event)
+{
+	struct rdt_witness_log *log = &witness->worker_log;
+
+	if (event->kind == RDT_GUEST_KERNEL_LOG)
+		log = &witness->kernel_log;
+	else if (event->kind != RDT_GUEST_STDOUT && event->kind != RDT_GUEST_STDERR)
+		return;
+	if (!rdt_log_reader_pending(log->reader))
+		remember_history(witness, log);
+	rdt_excerpt_add(&log->excerpt, event->text, event->length);
+	rdt_log_reader_feed(log->reader, event->text, event->length);
+	log->fed_at_ms = rdt_now_ms();
+}
+
+void rdt_witness_look(struct rdt_witness *witness)
+{
+	struct rdt_witness_log *logs[] = { &witness->worker_log, &witness->kernel_log };
+
+	read_journal(witness);
+	for (size_t i = 0; i < RDT_COUNT(logs); i++)
+		if (rdt_log_reader_pending(logs[i]->reader) &&
+		    rdt_now_ms() - logs[i]->fed_at_ms > QUIET_MS)
+			rdt_log_reader_flush(logs[i]->reader);
+}
+
+void rdt_witness_flush(struct rdt_witness *witness)
+{
+	read_journal(witness);
+	rdt_log_reader_flush(witness->kernel_log.reader);
+	rdt_log_reader_flush(witness->worker_log.reader);
+}
+
+void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invariant,
+			const char *signature, const char *account)
+{
+	remember_history(witness, &witness->worker_log);
+	record_beside(witness, &witness->worker_log, invariant, signature, account);
+}
+
+void rdt_witness_taint(struct rdt_witness *witness, uint64_t taint)
+{
+	struct rdt_site *site = witness->session->site;
+	uint64_t added = rdt_taint_faults(taint & ~site->taint);
+	RDT_AUTOFREE char *flags = rdt_taint_describe(added);
+	RDT_AUTOFREE char *signature = rdt_format("taint %s", flags);
+	RDT_AUTOFREE char *account = rdt_format(
+		"The kernel became tainted, %s, but no report was found in its log.", flags);
+
+	site->taint = taint;
+	if (!added || witness->kernel_report)
+		return;
+	witness->kernel_report = true;
+	rdt_witness_report(witness, RDT_KERNEL_REPORT, signature, account);
+}
+
+static void attach_logs(const struct rdt_witness *witness)
+{
+	struct rdt_recorder *recorder = witness->session->recorder;
+	RDT_AUTOFREE char *raw = rdt_excerpt_text(&witness->worker_log.excerpt);
+	RDT_AUTOFREE char *worker_log = rdt_symbols_rewrite(witness->session->symbols, raw);
+	RDT_AUTOFREE char *kernel_log = rdt_excerpt_text(&witness->kernel_log.excerpt);
+	const char *stacks = rdt_starts_with(worker_log, "thread ") ?
+				     worker_log :
+				     strstr(worker_log, "\nthread ");
+
+	for (size_t i = 0; i < witness->stored.count; i++) {
+		rdt_recorder_attach(recorder, witness->stored.items[i], "worker.log", worker_log);
+		rdt_recorder_attach(recorder, witness->stored.items[i], "kernel.log", kernel_log);
+	}
+	for (size_t i = 0; stacks && i < witness->stored_hangs.count; i++)
+		rdt_recorder_attach(recorder, witness->stored_hangs.items[i], "stacks.txt",
+				    stacks + strspn(stacks, "\n"));
+}
+
+void rdt_witness_close(struct rdt_witness *witness)
+{
+	rdt_log_reader_close(witness->kernel_log.reader);
+	rdt_log_reader_close(witness->worker_log.reader);
+	if (witness->stored.count)
+		attach_logs(witness);
+	rdt_excerpt_free(&witness->worker_log.excerpt);
+	rdt_excerpt_free(&witness->kernel_log.excerpt);
+	rdt_strings_free(&witness->stored);
+	rdt_strings_free(&witness->stored_hangs);
+	free(witness->failure);
+}

@@ -1,0 +1,67 @@
+/* Turns what one worker's journal, its output and the kernel's log say into recorded findings. */
+#ifndef RDT_RUN_WITNESS_H
+#define RDT_RUN_WITNESS_H
+
+#include "harness/logs/reader.h"
+#include "harness/run/excerpt.h"
+#include "harness/run/session.h"
+
+struct rdt_witness_log {
+	struct rdt_log_reader *reader;
+	struct rdt_excerpt excerpt;
+	uint64_t fed_at_ms;
+	/* What the threads were doing when the current report began. */
+	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
+	size_t history_length;
+};
+
+/* The caller sets the first four fields, and zeroes the rest. */
+struct rdt_witness {
+	struct rdt_session *session;
+	const struct rdt_job *job;
+	size_t run;
+	/* How long earlier workers ran this workload. */
+	double seconds_before;
+
+	/* How long this one has; the caller keeps it current. */
+	uint64_t running_ms;
+
+	bool new_finding;
+	bool known_finding;
+	/* The worker's watchdog judged a hang. */
+	bool hang;
+	/* The worker's output has a report that would explain its death. */
+	bool fatal_report;
+	/* Its output has a report that would explain a failing exit code. */
+	bool worker_report;
+	bool kernel_report;
+	bool new_kernel_report;
+	/* Why a sanitizer could not do its work, or NULL. */
+	char *failure;
+
+	struct rdt_witness_log worker_log;
+	struct rdt_witness_log kernel_log;
+	uint64_t counted[RDT_JOURNAL_FINDINGS];
+	/* The findings that want this worker's logs, by id. */
+	struct rdt_strings stored;
+	struct rdt_strings stored_hangs;
+};
+
+void rdt_witness_open(struct rdt_witness *witness);
+/* Gives the findings their logs, and frees. */
+void rdt_witness_close(struct rdt_witness *witness);
+
+/* Takes output or kernel log, and ignores other events. */
+void rdt_witness_hear(struct rdt_witness *witness, const struct rdt_guest_event *event);
+/* Reads the journal, and finishes reports whose log has gone quiet. Call it often. */
+void rdt_witness_look(struct rdt_witness *witness);
+/* The same, finishing every report. */
+void rdt_witness_flush(struct rdt_witness *witness);
+
+/* Records what only the supervisor can see, with what the threads did last as its history. */
+void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invariant,
+			const char *signature, const char *account);
+/* Reports a new taint that no logged report explains. */
+void rdt_witness_taint(struct rdt_witness *witness, uint64_t taint);
+
+#endif
