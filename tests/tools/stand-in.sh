@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# For tests that make a worker or its guest misbehave.
+
+# stand_in <<SCRIPT: puts a copy of the command on PATH whose plain worker first runs SCRIPT, with
+# $workload and $journal set. There, "once_racing COMMAND..." runs a command when the real worker,
+# whose id is $$, has been racing for some rounds.
+stand_in() {
+	local parts=$PWD/copy/libexec/rdmatorture
+
+	mkdir -p copy/bin "$parts"
+	cp "$BUILD/bin/rdmatorture" copy/bin/
+	ln -sfn "$BUILD/share" copy/share
+	ln -sf "$BUILD"/libexec/rdmatorture/* "$parts"
+	rm "$parts/worker-plain"
+	cat >"$parts/worker-plain" <<-EOF
+		#!/bin/bash
+		tool='$BUILD/tests/tools/journal'
+		[[ \$* =~ --journal\ ([^ ]+)\ --workload\ ([^ ]+) ]] && {
+		journal=\${BASH_REMATCH[1]} workload=\${BASH_REMATCH[2]}
+		once_racing() { ("\$tool" await "\$journal" && "\$@") & }
+		$(cat)
+		}
+		exec '$BUILD/libexec/rdmatorture/worker-plain' "\$@"
+	EOF
+	chmod +x "$parts/worker-plain"
+	PATH=$PWD/copy/bin:$PATH
+}
+
+# await COMMAND...: until it succeeds.
+await() {
+	local deadline=$((SECONDS + 600))
+
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || fail "never came true: $*"
+		sleep 0.05
+	done
+}
+
+is_gone() {
+	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+# start_run ARGUMENT...: a run in the background, with its id in $run and its output in ./output.
+start_run() {
+	rdmatorture run "$@" >output 2>&1 &
+	run=$!
+}
+
+# expect_run_exit CODE, of the last start_run
+expect_run_exit() {
+	local status=0
+
+	wait "$run" || status=$?
+	cat output
+	((status == $1)) || fail "the run exited $status, not $1"
+}

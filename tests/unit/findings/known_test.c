@@ -1,0 +1,115 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "harness/findings/known.h"
+#include "harness/findings/version.h"
+#include "harness/util/files.h"
+#include "tests/unit/findings/scratch.h"
+
+#define WHY "reason = r\nreference = f\n"
+
+static char *read_list(struct rdt_known_list *list, const char *text)
+{
+	assert_int_equal(rdt_file_write_text("k.ini", text), 0);
+	return rdt_known_read(list, "k.ini");
+}
+
+static void test_version_ranges(void **state)
+{
+	(void)state;
+	assert_true(rdt_version_in_ranges("6.12.107+deb12-amd64", "6.1..6.12.107"));
+	assert_false(rdt_version_in_ranges("6.12.111+deb12-amd64", "6.1..6.12.107"));
+	assert_true(rdt_version_in_ranges("6.12.111", "6.12"));
+	assert_false(rdt_version_in_ranges("6.12.111", "6.1"));
+	assert_false(rdt_version_in_ranges("6.9.0", "6.10.."));
+	assert_true(rdt_version_in_ranges("7.0-rc1", "5.4 , 6.10 .."));
+	assert_false(rdt_version_in_ranges("unknown", "0.."));
+	assert_false(rdt_version_ranges_valid("..6.1"));
+	assert_false(rdt_version_ranges_valid("6.2..6.1"));
+	assert_false(rdt_version_ranges_valid("6.1,"));
+	assert_false(rdt_version_ranges_valid("6.*"));
+}
+
+static void test_entry_matches_only_what_it_names(void **state)
+{
+	static const struct rdt_sighting others[] = {
+		{ "hang:rxe:in a ; b2", "one", "6.12.1", "44.0" },
+		{ "hang:siw:in a ; b", "one", "6.12.1", "44.0" },
+		{ "hang:rxe:in a ; b", "on", "6.12.1", "44.0" },
+		{ "hang:rxe:in a ; b", "one", "6.13.1", "44.0" },
+		{ "hang:rxe:in a ; b", "one", "6.12.1", "45.0" },
+		{ "hang:rxe:in a ; b", "one", "6.12.1", NULL },
+	};
+	const struct rdt_sighting same = { "hang:rxe:in a ; b", "two", "6.12.1", "44.0" };
+	struct rdt_known_list list = { 0 };
+
+	(void)state;
+	assert_null(read_list(&list, "\xef\xbb\xbf# saved on Windows\r\n[a]\r\n"
+				     "  Signature = hang:rxe:in a ; b\r\n  workloads = one, two\r\n"
+				     "kernel=6.12\r\nrdma-core = 44\r\n" WHY));
+	assert_non_null(rdt_known_match(&list, &same));
+	for (size_t i = 0; i < RDT_COUNT(others); i++)
+		assert_null(rdt_known_match(&list, &others[i]));
+	rdt_known_free(&list);
+}
+
+static void test_bad_files_get_line_and_cause(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "reason = r\n", "k.ini:1: reason: expected a [NAME] line" },
+		{ "[a]\n\nnonsense\nreason = r\n", "k.ini:3: expected [SECTION] or KEY = VALUE" },
+		{ "[a]\nworkload = x\n", "k.ini:2: workload: did you mean workloads?" },
+		{ "[a]\nsignature = hang:rxe:\n", "k.ini:2: signature: expected INVARIANT:STACK" },
+		{ "[a]\nsignature = hung:rxe:x\n", "k.ini:2: signature: did you mean hang?" },
+		{ "[a]\nworkloads = *\n", "k.ini:2: workloads: wildcards" },
+		{ "[a]\nkernel = all\n", "k.ini:2: kernel: expected rising ranges" },
+		{ "[a]\nreason =\n", "k.ini:2: reason: expected a value" },
+		{ "[a]\n" WHY "reason = s\n", "k.ini:4: reason: given twice" },
+		{ "\n[a]\n", "k.ini:2: [a] gives no signature" },
+		{ "[a]\nsignature = hang:rxe:x\nworkloads = w\n" WHY,
+		  "k.ini:1: [a] gives no kernel or" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < RDT_COUNT(cases); i++) {
+		struct rdt_known_list list = { 0 };
+		RDT_AUTOFREE char *problem = read_list(&list, cases[i][0]);
+
+		if (!problem || !rdt_starts_with(problem, cases[i][1]))
+			fail_msg("wanted \"%s\", got \"%s\"", cases[i][1], problem ? problem : "");
+		rdt_known_free(&list);
+	}
+}
+
+static void test_long_lines_are_read_whole_or_refused(void **state)
+{
+	RDT_AUTOFREE char *fits =
+		rdt_format("[a]\nsignature = hang:rxe:%02000d\nworkloads = w\nkernel = 6\n" WHY, 1);
+	RDT_AUTOFREE char *too_long = rdt_format("[a]\nreason = %09000d\n", 1);
+	RDT_AUTOFREE char *problem = NULL;
+	struct rdt_known_list list = { 0 };
+
+	(void)state;
+	assert_null(read_list(&list, fits));
+	assert_int_equal(list.count ? strlen(list.entries[0].signature) : 0, 2009);
+	problem = read_list(&list, too_long);
+	assert_string_equal(problem, "k.ini:2: the line is over 8192 bytes long");
+	rdt_known_free(&list);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(test_version_ranges),
+		scratch_test(test_entry_matches_only_what_it_names),
+		scratch_test(test_bad_files_get_line_and_cause),
+		scratch_test(test_long_lines_are_read_whole_or_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
