@@ -9,7 +9,8 @@ const char *__ubsan_default_options(void);
 
 const char *__tsan_default_options(void)
 {
-	return "symbolize=0 halt_on_error=0 second_deadlock_stack=1 atexit_sleep_ms=0 exitcode=0";
+	return "symbolize=0 halt_on_error=0 second_deadlock_stack=1 atexit_sleep_ms=0 exitcode=0 "
+	       "stack_trace_format='    #%n %p %F %L'";
 }
 
 const char *__asan_default_options(void)
