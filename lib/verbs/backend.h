@@ -88,14 +88,6 @@ static inline void rdt_verbs_observe(struct rdt_verbs *verbs, rdt_cookie cookie)
 				   memory_order_acquire);
 }
 
-/* rdma-core's context pointers carry our 64-bit names. */
-_Static_assert(sizeof(void *) >= sizeof(uint64_t), "a context pointer must hold a cookie");
-
-static inline void *rdt_as_context(uint64_t name)
-{
-	return (void *)(uintptr_t)name;
-}
-
 /* events.c */
 int rdt_event_channel_open(struct rdt_verbs *verbs, unsigned int number);
 void rdt_event_channel_close(struct rdt_event_channel *channel);

@@ -117,30 +117,29 @@ static int prepare(struct rdt_device *device, char *why, size_t why_size)
 
 int rdt_device_open(struct rdt_device *device, const char *name, char *why, size_t why_size)
 {
-	int err = -ENODEV;
+	struct ibv_context **list = rdma_get_devices(NULL);
 
-	*device = (struct rdt_device){ .list = rdma_get_devices(NULL) };
+	*device = (struct rdt_device){ 0 };
 	snprintf(device->name, sizeof(device->name), "%s", name);
-	for (size_t i = 0; device->list && device->list[i]; i++) {
-		if (!strcmp(ibv_get_device_name(device->list[i]->device), name))
-			device->context = device->list[i];
+	for (size_t i = 0; list && list[i]; i++) {
+		if (!strcmp(ibv_get_device_name(list[i]->device), name))
+			device->context = list[i];
 	}
+	if (list)
+		rdma_free_devices(list);
 	if (device->context)
-		err = prepare(device, why, why_size);
-	else
-		snprintf(
-			why, why_size,
-			"no RDMA device %s opens here: see `rdma link`, and check that rdma_ucm is loaded and ibverbs-providers is installed",
-			name);
-	if (err && device->list)
-		rdma_free_devices(device->list);
-	return err;
+		return prepare(device, why, why_size);
+	snprintf(
+		why, why_size,
+		"no RDMA device %s opens here: see `rdma link`, and check that rdma_ucm is loaded and ibverbs-providers is installed",
+		name);
+	return -ENODEV;
 }
 
 int rdt_device_close(struct rdt_device *device)
 {
-	int err = rdt_verb_result(ibv_dealloc_pd(device->pd));
+	int err = device->pd ? rdt_verb_result(ibv_dealloc_pd(device->pd)) : 0;
 
-	rdma_free_devices(device->list);
+	device->pd = NULL;
 	return err;
 }

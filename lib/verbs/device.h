@@ -20,7 +20,7 @@ union rdt_address {
 
 struct rdt_device {
 	char name[IBV_SYSFS_NAME_MAX];
-	/* librdmacm's own context, so that it serves ids too. */
+	/* librdmacm's own context, so that it serves ids too. librdmacm keeps it open. */
 	struct ibv_context *context;
 	struct ibv_device_attr attributes;
 	struct ibv_pd *pd;
@@ -31,8 +31,6 @@ struct rdt_device {
 	/* At least one is set. Their port numbers are 0. */
 	union rdt_address ipv4;
 	union rdt_address ipv6;
-	/* Keeps the context open. */
-	struct ibv_context **list;
 };
 
 /* On failure, @why gets the cause and the remedy. -ENODEV: absent, or without an address. */
@@ -49,6 +47,14 @@ int rdt_device_find_gid(const struct rdt_device *device, const union rdt_address
 const struct rdt_device *rdt_verbs_device(const struct rdt_stack *stack);
 
 void rdt_address_set_port(union rdt_address *address, uint16_t port);
+
+/* rdma-core's context pointers carry our 64-bit names. */
+_Static_assert(sizeof(void *) >= sizeof(uint64_t), "a context pointer must hold a cookie");
+
+static inline void *rdt_as_context(uint64_t name)
+{
+	return (void *)(uintptr_t)name;
+}
 
 /* The negative errno of a call that has just failed. */
 static inline int rdt_last_error(void)

@@ -133,35 +133,10 @@ int rdt_verbs_resolve_route(struct rdt_stack *stack, rdt_handle handle)
 		     rdt_cm_result(rdma_resolve_route(endpoint->id, RESOLVE_TIMEOUT_MS)));
 }
 
-static int create_qp(struct rdt_verbs *verbs, struct rdma_cm_id *id, struct ibv_cq *cq,
-		     struct ibv_qp **qp)
-{
-	/* A ring's slot may be freed just after its completion shows, hence the spare ones. */
-	struct ibv_qp_init_attr attributes = {
-		.send_cq = cq,
-		.recv_cq = cq,
-		.cap = { .max_send_wr = RDT_QP_DEPTH + 1,
-			 .max_recv_wr = RDT_QP_DEPTH + 1,
-			 .max_send_sge = 1,
-			 .max_recv_sge = 1,
-			 .max_inline_data = sizeof(uint64_t) },
-		.qp_type = IBV_QPT_RC,
-		.sq_sig_all = 1,
-	};
-	int err;
-
-	*qp = ibv_create_qp(verbs->device.pd, &attributes);
-	if (!*qp)
-		return rdt_last_error();
-	err = rdt_qp_prepare(id, *qp);
-	if (err)
-		ibv_destroy_qp(*qp);
-	return err;
-}
-
 static int attach_qp(struct rdt_verbs *verbs, struct rdt_verbs_endpoint *endpoint,
 		     rdt_handle queue_handle)
 {
+	struct ibv_qp_init_attr attributes;
 	struct rdt_verbs_queue *queue;
 	struct ibv_qp *qp;
 	int err;
@@ -171,7 +146,8 @@ static int attach_qp(struct rdt_verbs *verbs, struct rdt_verbs_endpoint *endpoin
 	queue = rdt_table_pin(&verbs->queues, queue_handle);
 	if (!queue)
 		return -ENOENT;
-	err = create_qp(verbs, endpoint->id, queue->cq, &qp);
+	attributes = rdt_qp_attributes(queue->cq, RDT_QP_DEPTH);
+	err = rdt_qp_create(endpoint->id, verbs->device.pd, &attributes, &qp);
 	if (err) {
 		rdt_table_unpin(&verbs->queues, queue_handle);
 		return err;

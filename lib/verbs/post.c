@@ -9,6 +9,7 @@
 
 #include "lib/oracle/relaxed.h"
 #include "lib/verbs/backend.h"
+#include "lib/verbs/qp.h"
 
 #define INBOX_BITS 15
 #define INBOX_CELLS (1U << INBOX_BITS)
@@ -103,23 +104,6 @@ uint64_t rdt_inbox_take(struct rdt_inbox *inbox, rdt_cookie work)
 	return UNWRITTEN;
 }
 
-static int send_on(struct ibv_qp *qp, rdt_cookie work, uint64_t payload)
-{
-	struct ibv_sge data = { .addr = (uintptr_t)&payload, .length = sizeof(payload) };
-	struct ibv_send_wr request = {
-		.wr_id = work,
-		.sg_list = &data,
-		.num_sge = 1,
-		.opcode = IBV_WR_SEND,
-		.send_flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE,
-	};
-	struct ibv_send_wr *refused = NULL;
-	int err = rdt_verb_result(ibv_post_send(qp, &request, &refused));
-
-	/* A failure that blames no request is the doorbell's: the request is in the queue. */
-	return err && !refused ? -EINPROGRESS : err;
-}
-
 int rdt_verbs_post_send(struct rdt_stack *stack, rdt_handle handle, rdt_cookie work,
 			uint64_t payload)
 {
@@ -132,26 +116,20 @@ int rdt_verbs_post_send(struct rdt_stack *stack, rdt_handle handle, rdt_cookie w
 		return -ENOENT;
 	rdt_verbs_publish(verbs, work);
 	qp = atomic_load_explicit(&endpoint->qp, memory_order_acquire);
-	err = qp ? send_on(qp, work, payload) : -EINVAL;
+	err = qp ? rdt_qp_send(qp, work, payload) : -EINVAL;
 	rdt_table_leave(&verbs->endpoints, handle);
 	return err;
 }
 
 static int receive_on(struct rdt_verbs *verbs, struct ibv_qp *qp, rdt_cookie work, uint32_t cell)
 {
-	struct ibv_sge data = {
-		.addr = (uintptr_t)&verbs->inbox->payloads[cell],
-		.length = sizeof(uint64_t),
-		.lkey = verbs->inbox->region->lkey,
-	};
-	struct ibv_recv_wr request = { .wr_id = work, .sg_list = &data, .num_sge = 1 };
-	struct ibv_recv_wr *refused;
+	struct rdt_inbox *inbox = verbs->inbox;
 	int err;
 
 	rdt_verbs_publish(verbs, work);
-	err = rdt_verb_result(ibv_post_recv(qp, &request, &refused));
+	err = rdt_qp_receive(qp, work, (void *)&inbox->payloads[cell], inbox->region->lkey);
 	if (err)
-		free_cell(verbs->inbox, cell);
+		free_cell(inbox, cell);
 	return err;
 }
 

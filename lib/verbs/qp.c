@@ -48,9 +48,35 @@ static struct rdma_conn_param parameters_for(const struct ibv_qp *qp)
 	};
 }
 
-int rdt_qp_prepare(struct rdma_cm_id *id, struct ibv_qp *qp)
+struct ibv_qp_init_attr rdt_qp_attributes(struct ibv_cq *cq, unsigned int depth)
 {
-	return advance(id, qp, IBV_QPS_INIT);
+	/* A ring's slot may be freed just after its completion shows, hence the spare ones. */
+	return (struct ibv_qp_init_attr){
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = { .max_send_wr = depth + 1,
+			 .max_recv_wr = depth + 1,
+			 .max_send_sge = 1,
+			 .max_recv_sge = 1,
+			 .max_inline_data = sizeof(uint64_t) },
+		.qp_type = IBV_QPT_RC,
+	};
+}
+
+int rdt_qp_create(struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_qp_init_attr *attributes,
+		  struct ibv_qp **qp)
+{
+	struct ibv_qp *made = ibv_create_qp(pd, attributes);
+	int err;
+
+	if (!made)
+		return rdt_last_error();
+	err = advance(id, made, IBV_QPS_INIT);
+	if (err)
+		ibv_destroy_qp(made);
+	else
+		*qp = made;
+	return err;
 }
 
 int rdt_qp_connect(struct rdma_cm_id *id, struct ibv_qp *qp, const uint64_t *tag)
@@ -82,6 +108,41 @@ int rdt_qp_flush(struct ibv_qp *qp)
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_ERR };
 
 	return rdt_verb_result(ibv_modify_qp(qp, &attributes, IBV_QP_STATE));
+}
+
+int rdt_qp_send(struct ibv_qp *qp, uint64_t work, uint64_t payload)
+{
+	struct ibv_sge data = { .addr = (uintptr_t)&payload, .length = sizeof(payload) };
+	struct ibv_send_wr request = {
+		.wr_id = work,
+		.sg_list = &data,
+		.num_sge = 1,
+		.opcode = IBV_WR_SEND,
+		.send_flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE,
+	};
+	struct ibv_send_wr *refused = NULL;
+	int err = rdt_verb_result(ibv_post_send(qp, &request, &refused));
+
+	/* A failure that blames no request is the doorbell's: the request is in the queue. */
+	return err && !refused ? -EINPROGRESS : err;
+}
+
+int rdt_qp_receive(struct ibv_qp *qp, uint64_t work, void *payload, uint32_t lkey)
+{
+	struct ibv_sge data = { .addr = (uintptr_t)payload,
+				.length = sizeof(uint64_t),
+				.lkey = lkey };
+	struct ibv_recv_wr request = { .wr_id = work, .sg_list = &data, .num_sge = 1 };
+	struct ibv_recv_wr *refused;
+
+	return rdt_verb_result(ibv_post_recv(qp, &request, &refused));
+}
+
+int rdt_completion_status(const struct ibv_wc *entry)
+{
+	if (entry->status == IBV_WC_SUCCESS)
+		return 0;
+	return entry->status == IBV_WC_WR_FLUSH_ERR ? -ECANCELED : -EIO;
 }
 
 uint64_t rdt_request_tag(const struct rdma_cm_event *request)

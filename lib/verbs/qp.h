@@ -7,8 +7,11 @@
 
 #include <rdma/rdma_cma.h>
 
-/* Moves a new QP to INIT. @id has a route, or is a child. */
-int rdt_qp_prepare(struct rdma_cm_id *id, struct ibv_qp *qp);
+/* For @depth sends and as many receives, each of one 64-bit word. */
+struct ibv_qp_init_attr rdt_qp_attributes(struct ibv_cq *cq, unsigned int depth);
+/* Makes a QP and moves it to INIT. @id has a route, or is a child. */
+int rdt_qp_create(struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_qp_init_attr *attributes,
+		  struct ibv_qp **qp);
 /* @tag may be NULL; otherwise it is the request's private data. */
 int rdt_qp_connect(struct rdma_cm_id *id, struct ibv_qp *qp, const uint64_t *tag);
 int rdt_qp_accept(struct rdma_cm_id *child, struct ibv_qp *qp);
@@ -16,6 +19,12 @@ int rdt_qp_accept(struct rdma_cm_id *child, struct ibv_qp *qp);
 int rdt_qp_establish(struct rdma_cm_id *id, struct ibv_qp *qp);
 /* Moves the QP to ERR. */
 int rdt_qp_flush(struct ibv_qp *qp);
+
+/* Signalled and inline. -EINPROGRESS: the send is queued, but its doorbell failed. */
+int rdt_qp_send(struct ibv_qp *qp, uint64_t work, uint64_t payload);
+int rdt_qp_receive(struct ibv_qp *qp, uint64_t work, void *payload, uint32_t lkey);
+/* 0, -ECANCELED when flushed, or -EIO. */
+int rdt_completion_status(const struct ibv_wc *entry);
 
 /* The tag that the peer gave rdt_qp_connect(), or 0. */
 uint64_t rdt_request_tag(const struct rdma_cm_event *request);

@@ -6,6 +6,7 @@
 
 #include "lib/oracle/relaxed.h"
 #include "lib/verbs/backend.h"
+#include "lib/verbs/qp.h"
 
 #define BATCH 16
 
@@ -30,10 +31,8 @@ static void deliver(struct rdt_verbs *verbs, const struct harvest *harvest)
 						     .work = entry->wr_id };
 
 		rdt_verbs_observe(verbs, completion.work);
-		if (entry->status != IBV_WC_SUCCESS)
-			completion.status =
-				entry->status == IBV_WC_WR_FLUSH_ERR ? -ECANCELED : -EIO;
-		else if (entry->opcode & IBV_WC_RECV)
+		completion.status = rdt_completion_status(entry);
+		if (!completion.status && entry->opcode & IBV_WC_RECV)
 			completion.payload = rdt_inbox_take(verbs->inbox, completion.work);
 		verbs->callbacks.completion(&completion);
 	}
