@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "harness/findings/known.h"
@@ -91,17 +90,37 @@ static json_t *about_run(size_t run)
 	return json_pack("{s:o}", "run", rdt_json_count(run));
 }
 
+/* FNV-1a */
+static uint64_t hash_text(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return hash;
+}
+
+static json_t *shard_json(const struct rdt_shard *shard)
+{
+	return json_pack("{s:o, s:o, s:o}", "index", rdt_json_count(shard->index), "count",
+			 rdt_json_count(shard->count), "plan",
+			 json_sprintf("%016" PRIx64, hash_text(shard->plan)));
+}
+
 enum rdt_exit_code rdt_recorder_open(const char *folder, char *const *argv,
 				     const struct rdt_known_list *known,
 				     struct rdt_recorder **recorder)
 {
-	RDT_AUTOFREE char *arguments = rdt_shell_join(argv);
-	RDT_AUTOFREE char *command = rdt_format("rdmatorture %s", arguments);
+	return rdt_recorder_open_shard(folder, argv, known, NULL, recorder);
+}
+
+enum rdt_exit_code rdt_recorder_open_shard(const char *folder, char *const *argv,
+					   const struct rdt_known_list *known,
+					   const struct rdt_shard *shard,
+					   struct rdt_recorder **recorder)
+{
 	struct rdt_recorder opened = { .known = known, .began_ms = rdt_now_ms() };
-	time_t now = time(NULL);
 	json_t *start;
-	char date[32];
-	struct tm utc;
 
 	opened.events_fd = rdt_output_claim(folder, &opened.folder);
 	if (opened.events_fd < 0)
@@ -110,10 +129,9 @@ enum rdt_exit_code rdt_recorder_open(const char *folder, char *const *argv,
 	rdt_results_init(&opened.results);
 	*recorder = rdt_alloc(sizeof(opened));
 	**recorder = opened;
-	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	start = json_pack("{s:i, s:s, s:s}", "format", RDT_RESULTS_FORMAT, "version", RDT_VERSION,
-			  "started", date);
-	put(start, "command", rdt_json_text(command));
+	start = rdt_events_start_facts(argv);
+	if (shard)
+		put(start, "shard", shard_json(shard));
 	emit(*recorder, "start", start);
 	return RDT_EXIT_CLEAN;
 }
@@ -202,13 +220,11 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 	emit(recorder, "outcome", facts);
 }
 
-/* The same in every run, so that folders can be compared by name. The hash is FNV-1a. */
+/* The same in every run, so that folders can be compared by name. */
 static char *finding_id(enum rdt_invariant invariant, const char *signature)
 {
-	uint64_t hash = 0xcbf29ce484222325;
+	uint64_t hash = hash_text(signature);
 
-	for (; *signature; signature++)
-		hash = (hash ^ (unsigned char)*signature) * 0x100000001b3;
 	return rdt_format("%s-%010" PRIx64, rdt_invariant_name(invariant),
 			  (hash ^ hash >> 40) & 0xffffffffff);
 }

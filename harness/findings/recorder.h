@@ -113,6 +113,24 @@ enum rdt_exit_code rdt_recorder_open(const char *folder, char *const *argv,
 				     const struct rdt_known_list *known,
 				     struct rdt_recorder **recorder);
 
+/* One command's share of a plan that several carry out. "report" requires every share. */
+struct rdt_shard {
+	/* From 1 to @count. */
+	uint64_t index;
+	uint64_t count;
+	/*
+	 * The whole plan, as any text that all its shards have in common and no other plan has: so
+	 * no path, date or drawn seed. Only a fingerprint of it is recorded.
+	 */
+	const char *plan;
+};
+
+/* As rdt_recorder_open(), which is this with a NULL @shard. */
+enum rdt_exit_code rdt_recorder_open_shard(const char *folder, char *const *argv,
+					   const struct rdt_known_list *known,
+					   const struct rdt_shard *shard,
+					   struct rdt_recorder **recorder);
+
 /* Writes the reports, prints the findings and the table, and frees. Returns the exit code. */
 enum rdt_exit_code rdt_recorder_close(struct rdt_recorder *recorder);
 

@@ -1,7 +1,5 @@
 #include "harness/findings/results.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +17,9 @@ void rdt_results_init(struct rdt_results *results)
 		.set_aside = json_array(),
 		.errors = json_array(),
 		.attachments = json_object(),
+		.findings_by_id = json_object(),
+		.open_attachments = json_object(),
+		.parts = json_array(),
 	};
 }
 
@@ -30,6 +31,10 @@ void rdt_results_free(struct rdt_results *results)
 	json_decref(results->set_aside);
 	json_decref(results->errors);
 	json_decref(results->attachments);
+	json_decref(results->findings_by_id);
+	json_decref(results->open_attachments);
+	json_decref(results->parts);
+	json_decref(results->baseline);
 }
 
 /* Ids and attachments name files, and must not lead out of their folder. */
@@ -93,6 +98,7 @@ static bool apply_plan(struct rdt_results *results, json_t *event)
 		add_count(run, counts[i], 0);
 	json_object_set_new(run, "wins", json_array());
 	json_object_set_new(run, "not_checked", json_array());
+	json_object_set_new(run, "findings", json_object());
 	json_array_append_new(results->runs, run);
 	return true;
 }
@@ -101,7 +107,7 @@ static bool apply_outcome(struct rdt_results *results, json_t *event)
 {
 	json_t *run = run_of(results, event);
 
-	if (!run)
+	if (!run || json_object_get(event, "findings") || json_object_get(event, "new_hits"))
 		return false;
 	copy_facts(run, event);
 	json_object_del(run, "ending");
@@ -117,7 +123,8 @@ static bool apply_outcome(struct rdt_results *results, json_t *event)
 
 static bool apply_hits(struct rdt_results *results, json_t *event)
 {
-	json_t *finding = rdt_json_find(results->findings, "id", rdt_json_get_text(event, "id"));
+	const char *id = rdt_json_get_text(event, "id");
+	json_t *finding = json_object_get(results->findings_by_id, id);
 	json_t *run = run_of(results, event);
 	uint64_t hits = rdt_json_get_count(event, "hits");
 	bool known = rdt_json_get_bool(event, "known");
@@ -126,6 +133,7 @@ static bool apply_hits(struct rdt_results *results, json_t *event)
 	if (!finding || !run || !hits)
 		return false;
 	add_count(finding, "count", hits);
+	add_count(json_object_get(run, "findings"), id, hits);
 	add_count(run, known ? "known_hits" : "new_hits", hits);
 	if (!rdt_json_contains(workloads, rdt_json_get_text(run, "workload")))
 		json_array_append(workloads, json_object_get(run, "workload"));
@@ -136,37 +144,46 @@ static bool apply_hits(struct rdt_results *results, json_t *event)
 	return true;
 }
 
-/* A second one for an id replaces the first's account: it is new where the first was known. */
+/* A second one for an id is only counted, unless it is new where the first was known. */
 static bool apply_finding(struct rdt_results *results, json_t *event)
 {
 	static const char *const inherited[] = { "workload", "stack", "kernel", "sanitizer" };
 	const char *id = rdt_json_get_text(event, "id");
-	json_t *finding = rdt_json_find(results->findings, "id", id);
+	json_t *finding = json_object_get(results->findings_by_id, id);
 	const json_t *run = run_of(results, event);
 
 	if (!run || !is_file_name(id) || !rdt_json_get_count(event, "hits"))
 		return false;
+	if (finding && (!rdt_json_get_bool(finding, "known") || rdt_json_get_bool(event, "known")))
+		return apply_hits(results, event);
 	if (!finding) {
 		finding = json_pack("{s:[]}", "workloads");
 		json_array_append_new(results->findings, finding);
+		json_object_set(results->findings_by_id, id, finding);
 	}
+	if (json_array_size(results->parts))
+		json_object_set_new(finding, "part",
+				    rdt_json_count(json_array_size(results->parts) - 1));
 	copy_facts(finding, event);
 	json_object_del(finding, "hits");
 	for (size_t i = 0; i < RDT_COUNT(inherited); i++)
 		json_object_set(finding, inherited[i], json_object_get(run, inherited[i]));
 	json_object_set_new(finding, "dir", json_sprintf("findings/%s", id));
 	json_object_set_new(results->attachments, id, json_object());
+	json_object_set(results->open_attachments, id, json_object_get(results->attachments, id));
 	return apply_hits(results, event);
 }
 
 static bool apply_attachment(struct rdt_results *results, json_t *event)
 {
-	json_t *files = json_object_get(results->attachments, rdt_json_get_text(event, "id"));
+	const char *id = rdt_json_get_text(event, "id");
 	const char *name = rdt_json_get_text(event, "name");
+	json_t *files = json_object_get(results->open_attachments, id);
 
-	if (!files || !is_file_name(name))
+	if (!json_object_get(results->attachments, id) || !is_file_name(name))
 		return false;
-	set_text(files, name, rdt_json_get_text(event, "text"));
+	if (files)
+		set_text(files, name, rdt_json_get_text(event, "text"));
 	return true;
 }
 
@@ -186,6 +203,25 @@ static bool apply_error(struct rdt_results *results, json_t *event)
 	return true;
 }
 
+static bool apply_part(struct rdt_results *results, json_t *event)
+{
+	json_t *part = json_object();
+
+	copy_facts(part, event);
+	json_array_append_new(results->parts, part);
+	json_decref(results->open_attachments);
+	results->open_attachments = json_object();
+	return true;
+}
+
+static bool apply_baseline(struct rdt_results *results, json_t *event)
+{
+	json_decref(results->baseline);
+	results->baseline = json_object();
+	copy_facts(results->baseline, event);
+	return true;
+}
+
 bool rdt_results_apply(struct rdt_results *results, json_t *event)
 {
 	static const struct {
@@ -196,6 +232,7 @@ bool rdt_results_apply(struct rdt_results *results, json_t *event)
 		{ "outcome", apply_outcome },	  { "finding", apply_finding },
 		{ "hits", apply_hits },		  { "attachment", apply_attachment },
 		{ "set-aside", apply_set_aside }, { "error", apply_error },
+		{ "part", apply_part },		  { "baseline", apply_baseline },
 	};
 	const char *kind = rdt_json_get_text(event, "event");
 
@@ -206,77 +243,65 @@ bool rdt_results_apply(struct rdt_results *results, json_t *event)
 	return kind[0] != '\0';
 }
 
-/* Returns the number of the first damaged line, or 0. */
-static size_t apply_lines(struct rdt_results *results, FILE *file)
-{
-	RDT_AUTOFREE char *line = NULL;
-	size_t first_damaged = 0;
-	size_t capacity = 0;
-	size_t number = 0;
-	ssize_t length;
-
-	while (!feof(file) && !ferror(file) && (length = getline(&line, &capacity, file)) > 0) {
-		json_t *event = json_loadb(line, (size_t)length, 0, NULL);
-
-		number++;
-		if (!rdt_results_apply(results, event) && !first_damaged)
-			first_damaged = number;
-		json_decref(event);
-	}
-	return first_damaged;
-}
-
 char *rdt_results_load(struct rdt_results *results, const char *folder)
 {
-	RDT_AUTOFREE char *path = rdt_format("%s/" RDT_EVENTS_FILE, folder);
-	FILE *file = fopen(path, "re");
-	size_t damaged;
+	char *why = NULL;
+	json_t *events = rdt_events_read(folder, &why);
+	size_t damaged = 0;
+	json_t *event;
+	size_t i;
 
-	if (!file)
-		return rdt_format("%s: %s", path, strerror(errno));
-	damaged = apply_lines(results, file);
-	fclose(file);
+	json_array_foreach(events, i, event)
+		if (!rdt_results_apply(results, event) && !damaged)
+			damaged = i + 1;
+	json_decref(events);
 	if (damaged) {
 		RDT_AUTOFREE char *reason =
-			rdt_format("%s:%zu: damaged, or from a later release", path, damaged);
+			rdt_format("%s/" RDT_EVENTS_FILE ":%zu: damaged, or from a later release",
+				   folder, damaged);
 
 		json_array_append_new(results->errors, rdt_json_text(reason));
 	}
-	return NULL;
+	return why;
 }
 
-bool rdt_results_same_target(const json_t *run, const json_t *other)
+json_t *rdt_results_by_target(const struct rdt_results *results)
 {
-	return rdt_json_is(run, "stack", rdt_json_get_text(other, "stack")) &&
-	       rdt_json_is(run, "kernel", rdt_json_get_text(other, "kernel")) &&
-	       rdt_json_is(run, "sanitizer", rdt_json_get_text(other, "sanitizer"));
-}
-
-static bool target_ran(const struct rdt_results *results, const json_t *target)
-{
+	json_t *targets = json_object();
 	json_t *run;
 	size_t i;
 
-	json_array_foreach(results->runs, i, run)
-		if (rdt_results_same_target(run, target) && !rdt_json_is(run, "verdict", "skip"))
-			return true;
-	return false;
+	json_array_foreach(results->runs, i, run) {
+		RDT_AUTOFREE char *key = rdt_format("%s\r%s\r%s", rdt_json_get_text(run, "stack"),
+						    rdt_json_get_text(run, "kernel"),
+						    rdt_json_get_text(run, "sanitizer"));
+
+		json_array_append(rdt_json_ensure(targets, key, "[]"), run);
+	}
+	return targets;
+}
+
+static bool every_target_ran(const struct rdt_results *results)
+{
+	json_t *targets = rdt_results_by_target(results);
+	bool ran = true;
+	const char *key;
+	json_t *runs;
+
+	json_object_foreach(targets, key, runs)
+		ran &= rdt_json_find(runs, "verdict", "pass") != NULL;
+	json_decref(targets);
+	return ran;
 }
 
 enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results)
 {
-	json_t *run;
-	size_t i;
-
 	if (rdt_json_find(results->runs, "verdict", "fail"))
 		return RDT_EXIT_FINDING;
 	if (!results->ended || json_array_size(results->errors) ||
 	    !json_array_size(results->runs) || rdt_json_find(results->runs, "verdict", "error"))
 		return RDT_EXIT_ERROR;
-	json_array_foreach(results->runs, i, run)
-		if (rdt_json_is(run, "verdict", "skip") && !target_ran(results, run))
-			return RDT_EXIT_UNAVAILABLE;
-	return RDT_EXIT_CLEAN;
+	return every_target_ran(results) ? RDT_EXIT_CLEAN : RDT_EXIT_UNAVAILABLE;
 }
 
 const char *rdt_results_verdict(const struct rdt_results *results)

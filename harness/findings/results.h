@@ -8,10 +8,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "harness/findings/events.h"
 #include "harness/util/exit_code.h"
-
-#define RDT_RESULTS_FORMAT 1
-#define RDT_EVENTS_FILE "events.jsonl"
 
 struct rdt_results {
 	/* The start event. */
@@ -24,6 +22,14 @@ struct rdt_results {
 	json_t *errors;
 	/* Each finding's text files, by its id and then by name. */
 	json_t *attachments;
+	/* The same findings, by id. */
+	json_t *findings_by_id;
+	/* The attachments that may still grow: those of the accounts that the latest part gave. */
+	json_t *open_attachments;
+	/* Of merged results: each part's start event, and the comparison with a baseline or NULL.
+	 */
+	json_t *parts;
+	json_t *baseline;
 	/* The end event was seen, so the command was not cut off. */
 	bool ended;
 };
@@ -44,7 +50,7 @@ char *rdt_results_load(struct rdt_results *results, const char *folder);
 const char *rdt_results_verdict(const struct rdt_results *results);
 enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results);
 
-/* Whether two runs share their stack, kernel and sanitizer. */
-bool rdt_results_same_target(const json_t *run, const json_t *other);
+/* A new object with an array of runs for each stack, kernel and sanitizer. */
+json_t *rdt_results_by_target(const struct rdt_results *results);
 
 #endif

@@ -1,6 +1,10 @@
 #include "harness/report/files.h"
 
 #include "harness/report/account.h"
+#include "harness/report/cases.h"
+#include "harness/report/html.h"
+#include "harness/report/trace.h"
+#include "harness/util/buffer.h"
 #include "harness/util/files.h"
 #include "harness/util/json.h"
 
@@ -9,6 +13,14 @@ static int write_text(const char *folder, const char *name, const char *text)
 	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
 
 	return rdt_file_write_text(path, text);
+}
+
+/* Frees @text. */
+static int write_new_text(const char *folder, const char *name, char *text)
+{
+	RDT_AUTOFREE char *owned = text;
+
+	return write_text(folder, name, owned);
 }
 
 static int write_json(const char *folder, const char *name, const json_t *value)
@@ -46,6 +58,8 @@ int rdt_report_write_finding(const struct rdt_results *results, const json_t *fi
 		err = write_finding_json(own, finding);
 	if (!err && json_is_object(job))
 		err = write_json(own, "job.json", job);
+	if (!err && json_array_size(json_object_get(finding, "history")))
+		err = write_new_text(own, "trace.json", rdt_trace_text(finding));
 	json_object_foreach(files, name, text)
 		if (!err)
 			err = write_text(own, name, json_string_value(text));
@@ -71,9 +85,9 @@ static json_t *pick(const json_t *array, const char *const *keys)
 static int write_summary(const struct rdt_results *results, const char *folder)
 {
 	static const char *const finding_keys[] = {
-		"invariant", "signature", "workload",  "stack",	 "known",
-		"count",     "seconds",	  "schedules", "dir",	 "kernel",
-		"sanitizer", "workloads", "known_as",  "replay", NULL,
+		"invariant", "signature", "workload", "stack",	"known",     "count",
+		"seconds",   "schedules", "dir",      "kernel", "sanitizer", "workloads",
+		"known_as",  "replay",	  "id",	      NULL,
 	};
 	static const char *const set_aside_keys[] = { "signature", "workload", NULL };
 	json_t *summary = json_pack("{s:i, s:s}", "format", RDT_RESULTS_FORMAT, "verdict",
@@ -86,6 +100,10 @@ static int write_summary(const struct rdt_results *results, const char *folder)
 	json_object_set(summary, "runs", results->runs);
 	json_object_set_new(summary, "findings", pick(results->findings, finding_keys));
 	json_object_set_new(summary, "set_aside", pick(results->set_aside, set_aside_keys));
+	if (json_array_size(results->parts))
+		json_object_set(summary, "parts", results->parts);
+	if (results->baseline)
+		json_object_set(summary, "baseline", results->baseline);
 	err = write_json(folder, "summary.json", summary);
 	json_decref(summary);
 	return err;
@@ -93,13 +111,16 @@ static int write_summary(const struct rdt_results *results, const char *folder)
 
 static int write_set_aside(const struct rdt_results *results, const char *folder)
 {
-	RDT_AUTOFREE char *text = NULL;
+	struct rdt_buffer text;
 	json_t *report;
 	size_t i;
 
+	if (!json_array_size(results->set_aside))
+		return 0;
+	rdt_buffer_open(&text);
 	json_array_foreach(results->set_aside, i, report)
-		rdt_append(&text, "%s\n", rdt_json_get_text(report, "text"));
-	return text ? write_text(folder, "set-aside.log", text) : 0;
+		fprintf(text.stream, "%s\n", rdt_json_get_text(report, "text"));
+	return write_new_text(folder, "set-aside.log", rdt_buffer_close(&text));
 }
 
 int rdt_report_write(const struct rdt_results *results, const char *folder)
@@ -111,6 +132,12 @@ int rdt_report_write(const struct rdt_results *results, const char *folder)
 	json_array_foreach(results->findings, i, finding)
 		if (!err)
 			err = rdt_report_write_finding(results, finding, folder);
+	if (!err)
+		err = write_new_text(folder, "report.html", rdt_html_text(results));
+	if (!err)
+		err = write_new_text(folder, "junit.xml", rdt_junit_text(results));
+	if (!err)
+		err = write_new_text(folder, "results.tap", rdt_tap_text(results));
 	/* Last, so that a summary never tells of files that could not be written. */
 	return err ? err : write_summary(results, folder);
 }

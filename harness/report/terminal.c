@@ -72,19 +72,27 @@ static void add_count(struct rdt_strings *cells, const json_t *run, const char *
 		rdt_strings_add(cells, "%s", "");
 }
 
-/* Tells the kernel only when runs differ in it. */
-static char *short_target(const struct rdt_results *results, json_t *run)
+static bool kernels_differ(const struct rdt_results *results)
 {
-	json_t *copy = json_copy(run);
-	bool several = false;
-	json_t *other;
-	char *target;
+	const char *first = "";
+	json_t *run;
 	size_t i;
 
-	json_array_foreach(results->runs, i, other)
-		several |= !rdt_json_is(other, "kernel", "") &&
-			   !rdt_json_is(other, "kernel", rdt_json_get_text(run, "kernel"));
-	if (!several)
+	json_array_foreach(results->runs, i, run) {
+		if (!first[0])
+			first = rdt_json_get_text(run, "kernel");
+		if (!rdt_json_is(run, "kernel", "") && !rdt_json_is(run, "kernel", first))
+			return true;
+	}
+	return false;
+}
+
+static char *short_target(json_t *run, bool with_kernel)
+{
+	json_t *copy = json_copy(run);
+	char *target;
+
+	if (!with_kernel)
 		json_object_del(copy, "kernel");
 	target = rdt_target_text(copy);
 	json_decref(copy);
@@ -93,6 +101,7 @@ static char *short_target(const struct rdt_results *results, json_t *run)
 
 static void print_table(const struct rdt_results *results)
 {
+	bool with_kernel = kernels_differ(results);
 	struct rdt_strings cells = { 0 };
 	json_t *run;
 	size_t i;
@@ -100,7 +109,7 @@ static void print_table(const struct rdt_results *results)
 	rdt_strings_split(&cells, "workload,stack,schedules,operations,overlaps,who won,verdict",
 			  ",");
 	json_array_foreach(results->runs, i, run) {
-		RDT_AUTOFREE char *target = short_target(results, run);
+		RDT_AUTOFREE char *target = short_target(run, with_kernel);
 		bool ran = !rdt_json_is(run, "verdict", "skip");
 
 		rdt_strings_add(&cells, "%s", rdt_json_get_text(run, "workload"));
@@ -118,11 +127,11 @@ static void print_table(const struct rdt_results *results)
 }
 
 /* Adds @run to the runs, kept by target, that @remark is about. */
-static void add_remark(json_t *remarks, const struct rdt_results *results, json_t *run,
-		       const char *label, const char *remark)
+static void add_remark(json_t *remarks, bool with_kernel, json_t *run, const char *label,
+		       const char *remark)
 {
 	RDT_AUTOFREE char *text = rdt_format("%s%s", label, remark);
-	RDT_AUTOFREE char *target = short_target(results, run);
+	RDT_AUTOFREE char *target = short_target(run, with_kernel);
 	json_t *targets;
 
 	if (!json_object_get(remarks, text))
@@ -155,6 +164,7 @@ static void print_remark(const char *remark, json_t *targets)
 /* Each reason is printed once, with the runs that share it. */
 static void print_remarks(const struct rdt_results *results)
 {
+	bool with_kernel = kernels_differ(results);
 	json_t *remarks = json_object();
 	const char *remark;
 	json_t *item;
@@ -166,18 +176,41 @@ static void print_remarks(const struct rdt_results *results)
 		const json_t *not_checked = json_object_get(run, "not_checked");
 
 		if (!rdt_json_is(run, "reason", ""))
-			add_remark(remarks, results, run,
+			add_remark(remarks, with_kernel, run,
 				   rdt_json_is(run, "verdict", "skip") ? "skipped: " : "",
 				   rdt_json_get_text(run, "reason"));
 		json_array_foreach(not_checked, j, item)
 			if (json_is_string(item))
-				add_remark(remarks, results, run,
+				add_remark(remarks, with_kernel, run,
 					   "not checked: ", json_string_value(item));
 	}
 	printf("%s", json_object_size(remarks) ? "\n" : "");
 	json_object_foreach(remarks, remark, item)
 		print_remark(remark, item);
 	json_decref(remarks);
+}
+
+static void print_baseline(const json_t *baseline)
+{
+	static const char *const groups[][2] = { { "new", "new" },
+						 { "seen_again", "seen again" },
+						 { "not_seen_again", "not seen again" },
+						 { "not_retested", "not retested" } };
+	json_t *entry;
+	size_t i;
+
+	printf("\nSince %s:%s\n", rdt_json_get_text(baseline, "folder"),
+	       json_array_size(json_object_get(baseline, "new")) ? "" : " nothing is new");
+	for (size_t group = 0; group < RDT_COUNT(groups); group++) {
+		const json_t *entries = json_object_get(baseline, groups[group][0]);
+
+		json_array_foreach(entries, i, entry) {
+			printf("  %-16s%s\n", groups[group][1],
+			       rdt_json_get_text(entry, "signature"));
+			if (!rdt_json_is(entry, "remark", ""))
+				printf("  %-16s%s\n", "", rdt_json_get_text(entry, "remark"));
+		}
+	}
 }
 
 static void print_verdict(const struct rdt_results *results, size_t new_findings,
@@ -211,6 +244,8 @@ void rdt_report_print(const struct rdt_results *results, const char *folder)
 	if (json_array_size(results->runs))
 		print_table(results);
 	print_remarks(results);
+	if (results->baseline)
+		print_baseline(results->baseline);
 	printf("\n");
 	if (json_array_size(results->set_aside))
 		printf("Reports outside the RDMA code: %zu, kept in %s/set-aside.log.\n",

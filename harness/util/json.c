@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/util/buffer.h"
 #include "harness/util/files.h"
 #include "harness/util/quote.h"
 
@@ -64,6 +65,13 @@ bool rdt_json_is(const json_t *object, const char *key, const char *text)
 	return strcmp(rdt_json_get_text(object, key), text) == 0;
 }
 
+json_t *rdt_json_ensure(json_t *object, const char *key, const char *empty)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_pack(empty));
+	return json_object_get(object, key);
+}
+
 json_t *rdt_json_find(const json_t *array, const char *key, const char *text)
 {
 	json_t *item;
@@ -88,14 +96,15 @@ bool rdt_json_contains(const json_t *array, const char *text)
 
 char *rdt_json_join(const json_t *array, const char *separator)
 {
-	char *text = rdt_alloc(1);
+	struct rdt_buffer text;
 	json_t *item;
 	size_t i;
 
+	rdt_buffer_open(&text);
 	json_array_foreach(array, i, item)
 		if (json_is_string(item))
-			rdt_append(&text, "%s%s", i ? separator : "", json_string_value(item));
-	return text;
+			fprintf(text.stream, "%s%s", i ? separator : "", json_string_value(item));
+	return rdt_buffer_close(&text);
 }
 
 char *rdt_json_dump(const json_t *value, bool indented)

@@ -23,6 +23,9 @@ double rdt_json_get_real(const json_t *object, const char *key);
 bool rdt_json_get_bool(const json_t *object, const char *key);
 bool rdt_json_is(const json_t *object, const char *key, const char *text);
 
+/* The value of @key, which is first set to @empty, "[]" or "{}", if it is missing. */
+json_t *rdt_json_ensure(json_t *object, const char *key, const char *empty);
+
 /* The first object in @array whose @key is @text, or NULL. */
 json_t *rdt_json_find(const json_t *array, const char *key, const char *text);
 bool rdt_json_contains(const json_t *array, const char *text);

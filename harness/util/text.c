@@ -7,7 +7,7 @@
 
 #include "harness/util/exit_code.h"
 
-static void *require_memory(void *memory)
+void *rdt_require_memory(void *memory)
 {
 	if (!memory) {
 		rdt_complain("out of memory");
@@ -18,19 +18,19 @@ static void *require_memory(void *memory)
 
 void *rdt_alloc(size_t size)
 {
-	return require_memory(calloc(1, size ? size : 1));
+	return rdt_require_memory(calloc(1, size ? size : 1));
 }
 
 void *rdt_grow(void *array, size_t count, size_t size)
 {
-	return require_memory(reallocarray(array, count ? count : 1, size));
+	return rdt_require_memory(reallocarray(array, count ? count : 1, size));
 }
 
 RDT_PRINTF(1, 0) static char *format_list(const char *format, va_list arguments)
 {
 	char *text;
 
-	return require_memory(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return rdt_require_memory(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *rdt_format(const char *format, ...)

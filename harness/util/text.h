@@ -10,6 +10,8 @@
 /* Frees a char * when it goes out of scope. */
 #define RDT_AUTOFREE __attribute__((cleanup(rdt_free_string)))
 
+/* Returns @memory, which an allocator gave, unless it is NULL. */
+void *rdt_require_memory(void *memory) __attribute__((returns_nonnull));
 /* Zeroed. */
 void *rdt_alloc(size_t size) __attribute__((returns_nonnull));
 void *rdt_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
