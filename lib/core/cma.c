@@ -248,7 +248,7 @@ int rdt_cma_create_qp(struct rdt_cma_id *endpoint, struct rdt_cq *cq)
 	pthread_mutex_lock(&endpoint->lock);
 	err = may_have_qp(endpoint);
 	if (!err)
-		err = rdt_qp_create(cq, &qp);
+		err = rdt_qp_new(cq, &qp);
 	if (!err)
 		atomic_store_explicit(&endpoint->qp, qp, memory_order_release);
 	pthread_mutex_unlock(&endpoint->lock);

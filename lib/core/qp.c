@@ -257,7 +257,7 @@ static void release_qp(struct rdt_object *object)
 	pthread_mutex_destroy(&qp->lock);
 }
 
-int rdt_qp_create(struct rdt_cq *cq, struct rdt_qp **created)
+int rdt_qp_new(struct rdt_cq *cq, struct rdt_qp **created)
 {
 	struct rdt_core *core = cq->object.core;
 	struct rdt_qp *qp = rdt_object_new(core, RDT_CORE_QP, sizeof(*qp), release_qp);
