@@ -159,6 +159,10 @@ int rdt_run_batch(struct rdt_run *run, struct rdt_batch_length length)
 	announce(run, &batch, &config);
 	err = crews ? race_in_fixture(run, &batch, crews, length) :
 		      explain(run, "start a batch", -ENOMEM);
+	/* The failure that the batch asked for may strike its shared objects too. */
+	if (err == -ENOMEM && batch.caps & RDT_CAP_MISCHIEF &&
+	    config.mischief & RDT_MISCHIEF_NO_MEMORY)
+		err = 0;
 
 	close_stack(batch.stack);
 	rdt_ledger_sweep();
