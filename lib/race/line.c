@@ -1,7 +1,9 @@
 #include "lib/race/line.h"
 
-#include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
+
+#include "lib/race/pace.h"
 
 #define RACING(side) (1U << (12 * (side)))
 #define RACING_MASK(side) (0xfffU << (12 * (side)))
@@ -9,21 +11,28 @@
 #define FINISHED (1U << 25)
 #define SIDE_1_FINISHED_FIRST (1U << 26)
 
-/* The thread that is awaited may need this processor. */
-#define SPINS_PER_YIELD 2000
+#define SPIN_NS (10 * RDT_US)
 
-static void spin(unsigned int *spins)
+/*
+ * The thread that is awaited may need this processor, so a spin turns into naps. A yield would
+ * hand a whole time slice to whatever else runs on a busy machine.
+ */
+static void spin(uint64_t *since_ns)
 {
-	if (++*spins % SPINS_PER_YIELD == 0)
-		sched_yield();
+	static const struct timespec nap = { .tv_nsec = 1000 };
+
+	if (rdt_now_ns() - *since_ns < SPIN_NS + rdt_pace.call_ns / 2)
+		return;
+	nanosleep(&nap, NULL);
+	*since_ns = rdt_now_ns();
 }
 
 void rdt_line_gather(struct rdt_line *line, unsigned int others)
 {
-	unsigned int spins = 0;
+	uint64_t since_ns = rdt_now_ns();
 
 	while (atomic_load_explicit(&line->arrived, memory_order_relaxed) < others)
-		spin(&spins);
+		spin(&since_ns);
 }
 
 void rdt_line_open(struct rdt_line *line)
@@ -34,11 +43,11 @@ void rdt_line_open(struct rdt_line *line)
 
 void rdt_line_await_opening(struct rdt_line *line)
 {
-	unsigned int spins = 0;
+	uint64_t since_ns = rdt_now_ns();
 
 	atomic_fetch_add_explicit(&line->arrived, 1, memory_order_relaxed);
 	while (!atomic_load_explicit(&line->open, memory_order_acquire))
-		spin(&spins);
+		spin(&since_ns);
 }
 
 void rdt_line_enter(struct rdt_line *line, unsigned int side)
