@@ -152,7 +152,7 @@ static int work(struct worker *worker)
 		snprintf(run->why, sizeof(run->why), "the worker is out of memory or threads");
 		return conclude(worker, RDT_WORKER_FAILED);
 	}
-	if (!rdt_watch(run, &finished, worker->orders.stop_at_first))
+	if (!rdt_watch(run, &finished))
 		_exit(conclude(worker, RDT_WORKER_ABANDONED));
 	pthread_join(runner, NULL);
 	return conclude(worker, final_state(worker));

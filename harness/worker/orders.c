@@ -59,7 +59,6 @@ static bool take_switch(const char *flag, struct rdt_orders *orders, struct rdt_
 		bool *value;
 	} switches[] = {
 		{ "--describe", &orders->describe },
-		{ "--stop-at-first", &orders->stop_at_first },
 		{ "--smallest", &orders->smallest },
 		{ "--fail-allocations", &orders->fail_allocations },
 		{ "--disposable", &run->disposable },

@@ -7,7 +7,6 @@
 struct rdt_orders {
 	const char *journal;
 	bool describe;
-	bool stop_at_first;
 	bool smallest;
 	bool fail_allocations;
 	uint64_t duration_ns;

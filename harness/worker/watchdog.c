@@ -50,7 +50,7 @@ static void check_calls(struct age ages[RDT_JOURNAL_LANES], uint64_t bound_ns)
 		      oldest.call, (double)oldest_ns / RDT_SECOND);
 }
 
-bool rdt_watch(struct rdt_run *run, const struct rdt_wait *finished, bool stop_at_first)
+bool rdt_watch(struct rdt_run *run, const struct rdt_wait *finished)
 {
 	struct age calls[RDT_JOURNAL_LANES] = { 0 }, rounds = { 0 };
 	struct rdt_journal *journal = rdt_record_journal();
@@ -68,8 +68,6 @@ bool rdt_watch(struct rdt_run *run, const struct rdt_wait *finished, bool stop_a
 			rdt_stacks_print_all();
 			return false;
 		}
-		if (stop_at_first && rdt_violation_total())
-			return false;
 	}
 	return true;
 }

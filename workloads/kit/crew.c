@@ -203,7 +203,7 @@ static void play_round(struct member *leader)
 
 static bool batch_is_over(const struct rdt_crews *all, unsigned int rounds)
 {
-	if (rdt_load(&all->run->stop) || rdt_ledger_is_crowded())
+	if (rdt_ledger_is_crowded())
 		return true;
 	return rounds >= all->min_rounds && rdt_now_ns() >= all->end_ns;
 }
