@@ -38,7 +38,7 @@ static char *read_boot_id(const char *path)
 	return id;
 }
 
-static char *this_boot_id(void)
+char *rdt_host_boot_id(void)
 {
 	return read_boot_id("/proc/sys/kernel/random/boot_id");
 }
@@ -55,7 +55,7 @@ static bool is_known_broken(const struct utsname *host)
 {
 	RDT_AUTOFREE char *path = note_path(host);
 	RDT_AUTOFREE char *then = read_boot_id(path);
-	RDT_AUTOFREE char *now = this_boot_id();
+	RDT_AUTOFREE char *now = rdt_host_boot_id();
 
 	return then && now && strcmp(then, now) == 0;
 }
@@ -63,7 +63,7 @@ static bool is_known_broken(const struct utsname *host)
 void rdt_kvm_remember_broken(void)
 {
 	RDT_AUTOFREE char *folder = rdt_path_cache(NOTES);
-	RDT_AUTOFREE char *now = this_boot_id();
+	RDT_AUTOFREE char *now = rdt_host_boot_id();
 	RDT_AUTOFREE char *path = NULL;
 	struct utsname host;
 

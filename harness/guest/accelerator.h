@@ -19,4 +19,7 @@ bool rdt_kvm_demanded(void);
 /* Notes in the cache, until the host reboots, that KVM does not work. */
 void rdt_kvm_remember_broken(void);
 
+/* Differs for each host and each time it starts. NULL if unknown. Free it. */
+char *rdt_host_boot_id(void);
+
 #endif

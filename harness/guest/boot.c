@@ -10,6 +10,7 @@
 
 #include "harness/guest/accelerator.h"
 #include "harness/guest/initramfs.h"
+#include "harness/guest/snapshot.h"
 #include "harness/guest/state.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/parse.h"
@@ -131,23 +132,20 @@ static bool kvm_spins(const struct rdt_machine *machine, const struct rdt_qemu_s
 	       used.tv_sec >= bound_s;
 }
 
-/* Returns NULL once the guest is up, or else why it is not. */
-static char *await_ready(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
+/* These return NULL, or why the guest is not up. */
+
+static char *await_frame(struct rdt_guest *guest, const struct rdt_qemu_setup *setup,
+			 enum rdt_frame_type wanted)
 {
 	const struct rdt_kernel *kernel = setup->options->kernel;
-	struct rdt_stopwatch waited = { 0 };
 	RDT_AUTOFREE char *bound = NULL;
 	RDT_AUTOFREE char *cause = NULL;
 	enum rdt_frame_type type;
 
-	rdt_machine_send(&guest->machine, RDT_FRAME_ENTER, setup->folder,
-			 strlen(setup->folder) + 1);
-	while (rdt_stopwatch_read_ms(&waited) < boot_timeout_ms(setup)) {
+	while (rdt_stopwatch_read_ms(&guest->booting) < boot_timeout_ms(setup)) {
 		rdt_machine_listen(&guest->machine, -1, RDT_GUEST_SLICE_MS);
-		if (rdt_guest_take_frame(guest, &type) && type == RDT_FRAME_READY) {
-			take_facts(guest, setup);
+		if (rdt_guest_take_frame(guest, &type) && type == wanted)
 			return NULL;
-		}
 		if (rdt_interrupted())
 			return rdt_format("interrupted");
 		if (guest->machine.epitaph)
@@ -160,23 +158,76 @@ static char *await_ready(struct rdt_guest *guest, const struct rdt_qemu_setup *s
 	return explain_failure(guest, kernel, cause);
 }
 
-static char *try_boot(struct rdt_qemu_setup *setup, struct rdt_guest **booted)
+static char *start_kernel(struct rdt_guest *guest, struct rdt_qemu_setup *setup,
+			  const char *snapshot)
 {
-	struct rdt_guest *guest = rdt_alloc(sizeof(*guest));
 	char *why;
 	int err;
 
+	setup->tsc_khz = setup->kvm || setup->resuming ? 0 : rdt_qemu_tsc_khz();
+	err = rdt_machine_start(&guest->machine, setup);
+	if (err)
+		return rdt_format("cannot start %s: %s", setup->program, strerror(-err));
+	if (setup->resuming)
+		return rdt_snapshot_restore(snapshot, &guest->machine) ?
+			       NULL :
+			       rdt_format("the guest did not resume");
+	why = await_frame(guest, setup, RDT_FRAME_BOOTED);
+	if (!why && snapshot)
+		rdt_snapshot_save(snapshot, &guest->machine);
+	return why;
+}
+
+static char *enter(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
+{
+	struct rdt_bytes request = { 0 };
+	struct rdt_enter header;
+	char *why;
+
+	clock_gettime(CLOCK_REALTIME, &header.time);
+	if (getentropy(header.entropy, sizeof(header.entropy)))
+		return rdt_format("cannot get random bytes: %s", strerror(errno));
+	rdt_bytes_add(&request, &header, sizeof(header));
+	rdt_bytes_add(&request, setup->folder, strlen(setup->folder) + 1);
+	rdt_machine_send(&guest->machine, RDT_FRAME_ENTER, request.data, request.length);
+	rdt_bytes_free(&request);
+	why = await_frame(guest, setup, RDT_FRAME_READY);
+	if (!why)
+		take_facts(guest, setup);
+	return why;
+}
+
+static char *try_once(struct rdt_qemu_setup *setup, const char *snapshot, struct rdt_guest **booted)
+{
+	struct rdt_guest *guest = rdt_alloc(sizeof(*guest));
+	char *why;
+
 	guest->input_fd = -1;
 	guest->debugged = setup->options->gdb_socket;
-	setup->tsc_khz = setup->kvm ? 0 : rdt_qemu_tsc_khz();
-	err = rdt_machine_start(&guest->machine, setup);
-	why = err ? rdt_format("cannot start %s: %s", setup->program, strerror(-err)) :
-		    await_ready(guest, setup);
+	why = start_kernel(guest, setup, snapshot);
+	if (!why)
+		why = enter(guest, setup);
 	if (why)
 		rdt_guest_destroy(guest);
 	else
 		*booted = guest;
 	return why;
+}
+
+/* A snapshot that fails is dropped, and the kernel starts from the beginning. */
+static char *try_boot(struct rdt_qemu_setup *setup, struct rdt_guest **guest)
+{
+	RDT_AUTOFREE char *snapshot = rdt_snapshot_path(setup);
+	char *why;
+
+	setup->resuming = snapshot && access(snapshot, R_OK) == 0;
+	why = try_once(setup, snapshot, guest);
+	if (!why || !snapshot || !setup->resuming || rdt_interrupted())
+		return why;
+	free(why);
+	unlink(snapshot);
+	setup->resuming = false;
+	return try_once(setup, snapshot, guest);
 }
 
 /*

@@ -112,8 +112,8 @@ static bool awaits_mark(const struct rdt_machine *machine)
 	struct rdt_status status;
 
 	if (rdt_frame_peek(&machine->frames, &header) ||
-	    (header.type != RDT_FRAME_READY && header.type != RDT_FRAME_EXITED &&
-	     header.type != RDT_FRAME_SYNCED))
+	    (header.type != RDT_FRAME_BOOTED && header.type != RDT_FRAME_READY &&
+	     header.type != RDT_FRAME_EXITED && header.type != RDT_FRAME_SYNCED))
 		return false;
 	memcpy(&status, machine->frames.data + sizeof(header), sizeof(status));
 	return status.log_mark > machine->console.last_mark;

@@ -37,6 +37,7 @@ static bool is_plausible(const struct rdt_frame_header *header)
 	switch (header->type) {
 	case RDT_FRAME_READY:
 		return header->length == sizeof(struct rdt_ready);
+	case RDT_FRAME_BOOTED:
 	case RDT_FRAME_EXITED:
 	case RDT_FRAME_SYNCED:
 		return header->length == sizeof(struct rdt_status);

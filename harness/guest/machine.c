@@ -24,40 +24,50 @@ static void close_fd(int *fd)
 	*fd = -1;
 }
 
-/* The keyboard is a socket so that writing to a dead QEMU raises no SIGPIPE. */
-static int connect_streams(struct rdt_machine *machine, int theirs[RDT_STREAM_COUNT], int *keyboard)
+/* QEMU's ends of the connections. */
+enum {
+	END_KEYBOARD = RDT_STREAM_COUNT,
+	END_MONITOR,
+	END_COUNT
+};
+
+/* What we write to is a socket, so that a dead QEMU raises no SIGPIPE. */
+static int connect_ends(struct rdt_machine *machine, int theirs[END_COUNT])
 {
 	const struct timeval timeout = { .tv_sec = SEND_TIMEOUT_S };
-	int ends[2];
 
-	for (int stream = 0; stream < RDT_STREAM_COUNT; stream++) {
-		if (stream == RDT_STREAM_PORT ?
-			    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) :
-			    pipe2(ends, O_CLOEXEC))
+	for (int end = 0; end < END_COUNT; end++) {
+		bool read_only = end == RDT_STREAM_CONSOLE || end == RDT_STREAM_COMPLAINTS;
+		int pair[2];
+
+		if (read_only ? pipe2(pair, O_CLOEXEC) :
+				socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
 			return -errno;
-		machine->streams[stream] = ends[0];
-		theirs[stream] = ends[1];
+		theirs[end] = pair[1];
+		if (end == END_KEYBOARD)
+			machine->keyboard = pair[0];
+		else if (end == END_MONITOR)
+			machine->monitor = pair[0];
+		else
+			machine->streams[end] = pair[0];
 	}
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends))
-		return -errno;
-	machine->keyboard = ends[0];
-	*keyboard = ends[1];
 	fcntl(machine->streams[RDT_STREAM_CONSOLE], F_SETPIPE_SZ, CONSOLE_PIPE_BYTES);
 	setsockopt(machine->streams[RDT_STREAM_PORT], SOL_SOCKET, SO_SNDTIMEO, &timeout,
 		   sizeof(timeout));
 	return 0;
 }
 
-static pid_t spawn(struct rdt_qemu_setup *setup, const int theirs[RDT_STREAM_COUNT], int keyboard)
+static pid_t spawn(struct rdt_qemu_setup *setup, const int theirs[END_COUNT])
 {
-	const int passed[] = { theirs[RDT_STREAM_PORT], setup->initramfs_fd };
+	const int passed[] = { theirs[RDT_STREAM_PORT], theirs[END_MONITOR], setup->initramfs_fd };
 	struct rdt_strings argv = { 0 };
 	pid_t pid;
 
 	setup->port_fd = theirs[RDT_STREAM_PORT];
+	setup->monitor_fd = theirs[END_MONITOR];
 	rdt_qemu_arguments(setup, &argv);
 	pid = rdt_process_start(&(struct rdt_spawn){ .argv = argv.items,
-						     .input_fd = keyboard,
+						     .input_fd = theirs[END_KEYBOARD],
 						     .output_fd = theirs[RDT_STREAM_CONSOLE],
 						     .error_fd = theirs[RDT_STREAM_COMPLAINTS],
 						     .passed_fds = passed,
@@ -68,17 +78,15 @@ static pid_t spawn(struct rdt_qemu_setup *setup, const int theirs[RDT_STREAM_COU
 
 int rdt_machine_start(struct rdt_machine *machine, struct rdt_qemu_setup *setup)
 {
-	int theirs[RDT_STREAM_COUNT] = { -1, -1, -1 };
-	int keyboard = -1;
+	int theirs[END_COUNT] = { -1, -1, -1, -1, -1 };
 	int result;
 
-	*machine = (struct rdt_machine){ .streams = { -1, -1, -1 }, .keyboard = -1 };
-	result = connect_streams(machine, theirs, &keyboard);
+	*machine = (struct rdt_machine){ .streams = { -1, -1, -1 }, .keyboard = -1, .monitor = -1 };
+	result = connect_ends(machine, theirs);
 	if (result == 0)
-		result = spawn(setup, theirs, keyboard);
-	for (int stream = 0; stream < RDT_STREAM_COUNT; stream++)
-		close_fd(&theirs[stream]);
-	close_fd(&keyboard);
+		result = spawn(setup, theirs);
+	for (int end = 0; end < END_COUNT; end++)
+		close_fd(&theirs[end]);
 	if (result < 0)
 		return result;
 	machine->pid = result;
@@ -92,6 +100,7 @@ void rdt_machine_free(struct rdt_machine *machine)
 	for (int stream = 0; stream < RDT_STREAM_COUNT; stream++)
 		close_fd(&machine->streams[stream]);
 	close_fd(&machine->keyboard);
+	close_fd(&machine->monitor);
 	rdt_bytes_free(&machine->frames);
 	rdt_bytes_free(&machine->complaints);
 	rdt_console_free(&machine->console);
@@ -213,5 +222,5 @@ void rdt_machine_sysrq(struct rdt_machine *machine, char key)
 {
 	const char keys[] = { '\001', 'b', key };
 
-	send(machine->keyboard, keys, sizeof(keys), MSG_NOSIGNAL);
+	send(machine->keyboard, keys, sizeof(keys), MSG_NOSIGNAL | MSG_DONTWAIT);
 }

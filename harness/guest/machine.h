@@ -1,4 +1,4 @@
-/* A QEMU process and its three streams. Private to harness/guest. */
+/* A QEMU process and our connections to it. Private to harness/guest. */
 #ifndef RDT_GUEST_MACHINE_H
 #define RDT_GUEST_MACHINE_H
 
@@ -20,6 +20,7 @@ struct rdt_machine {
 	/* -1 once at their end. */
 	int streams[RDT_STREAM_COUNT];
 	int keyboard;
+	int monitor;
 	struct rdt_bytes frames;
 	struct rdt_console console;
 	/* QEMU's standard error. */
@@ -30,7 +31,7 @@ struct rdt_machine {
 	char *epitaph;
 };
 
-/* Sets @setup's port_fd. Returns zero or a negative errno; either way, free the machine. */
+/* Sets @setup's sockets. Returns zero or a negative errno; either way, free the machine. */
 int rdt_machine_start(struct rdt_machine *machine, struct rdt_qemu_setup *setup);
 void rdt_machine_free(struct rdt_machine *machine);
 

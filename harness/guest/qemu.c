@@ -96,6 +96,10 @@ static void add_channels(const struct rdt_qemu_setup *setup, struct rdt_strings 
 	ADD_OPTION(argv, "-chardev", "socket,id=agent,fd=%d", setup->port_fd);
 	ADD_OPTION(argv, "-device", "virtio-serial-pci,max_ports=2");
 	ADD_OPTION(argv, "-device", "virtserialport,chardev=agent");
+	ADD_OPTION(argv, "-chardev", "socket,id=monitor,fd=%d", setup->monitor_fd);
+	ADD_OPTION(argv, "-mon", "chardev=monitor,mode=control");
+	if (setup->resuming)
+		ADD_OPTION(argv, "-incoming", "defer");
 	if (setup->options->gdb_socket) {
 		RDT_AUTOFREE char *path = escape(setup->options->gdb_socket);
 
@@ -128,7 +132,7 @@ void rdt_qemu_arguments(const struct rdt_qemu_setup *setup, struct rdt_strings *
 		ADD_OPTION(argv, "-object",
 			   "memory-backend-file,id=shared,share=on,size=%zu,mem-path=%s",
 			   setup->shared_bytes, path);
-		ADD_OPTION(argv, "-device", "ivshmem-plain,memdev=shared");
+		ADD_OPTION(argv, "-device", "ivshmem-plain,memdev=shared,master=on");
 	}
 }
 

@@ -15,8 +15,11 @@ struct rdt_qemu_setup {
 	const char *folder;
 	bool kvm;
 	int initramfs_fd;
-	/* A connected socket, for the agent's port. */
+	/* Connected sockets, for the agent's port and for QMP. */
 	int port_fd;
+	int monitor_fd;
+	/* QEMU waits to be given a snapshot. */
+	bool resuming;
 	size_t shared_bytes;
 	/* Zero if unknown. */
 	uint64_t tsc_khz;

@@ -22,6 +22,7 @@ struct rdt_guest {
 
 	/* A debugger may stop the guest for as long as it likes. */
 	bool debugged;
+	struct rdt_stopwatch booting;
 	struct rdt_stopwatch silence;
 	bool silence_reported;
 

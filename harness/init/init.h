@@ -22,6 +22,7 @@ bool rdt_set(const char *path, const char *text);
 uint64_t rdt_get_number(const char *path);
 uint64_t rdt_now_ns(void);
 void rdt_modules_load(void);
+void rdt_kernel_refresh(const struct rdt_enter *enter);
 void rdt_kernel_tune(void);
 uint64_t rdt_yardstick_ns(void);
 /* Marks the kernel log, too. */

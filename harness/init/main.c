@@ -24,9 +24,10 @@ static void send_status(enum rdt_frame_type type, int wait_status)
 	rdt_port_send(type, &status, sizeof(status));
 }
 
-static void enter(const char *folder, struct rdt_ready *ready)
+static void enter(const char *request, struct rdt_ready *ready)
 {
-	rdt_mount_host_files(folder);
+	rdt_kernel_refresh((const struct rdt_enter *)request);
+	rdt_mount_host_files(request + sizeof(struct rdt_enter));
 	rdt_kernel_tune();
 	ready->yardstick_ns = rdt_yardstick_ns();
 	ready->status = rdt_status_take(0);
@@ -101,6 +102,7 @@ static _Noreturn void serve(struct rdt_ready *ready)
 
 	/* No number of busy threads may pass for a dead guest. */
 	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority);
+	send_status(RDT_FRAME_BOOTED, 0);
 	serve_host(ready);
 	for (;;) {
 		if (rdt_now_ns() >= heartbeat_ns) {

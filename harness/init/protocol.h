@@ -3,6 +3,7 @@
 #define RDT_INIT_PROTOCOL_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define RDT_TAG_HOST "host"
 #define RDT_TAG_FOLDER "folder"
@@ -19,7 +20,7 @@
 
 enum rdt_frame_type {
 	/* To the agent. */
-	RDT_FRAME_ENTER,  /* the folder to work in, with its NUL */
+	RDT_FRAME_ENTER,  /* struct rdt_enter, then the folder to work in, with its NUL */
 	RDT_FRAME_START,  /* struct rdt_start, then the arguments and environment, each with its NUL
 			   */
 	RDT_FRAME_INPUT,  /* bytes, or none for end of file; one at a time, until INPUT_TAKEN */
@@ -27,7 +28,8 @@ enum rdt_frame_type {
 	RDT_FRAME_RESIZE, /* struct winsize */
 	RDT_FRAME_SYNC,
 	/* To the host. */
-	RDT_FRAME_READY, /* struct rdt_ready; answers ENTER */
+	RDT_FRAME_BOOTED, /* struct rdt_status; the guest then idles, and may be saved */
+	RDT_FRAME_READY,  /* struct rdt_ready; answers ENTER */
 	RDT_FRAME_HEARTBEAT,
 	RDT_FRAME_STDOUT,
 	RDT_FRAME_STDERR,
@@ -39,6 +41,12 @@ enum rdt_frame_type {
 struct rdt_frame_header {
 	uint32_t type;
 	uint32_t length;
+};
+
+/* What a guest that resumed from a snapshot would otherwise have stale. */
+struct rdt_enter {
+	struct timespec time;
+	uint8_t entropy[32];
 };
 
 enum rdt_input {

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/random.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/reboot.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -100,6 +102,20 @@ void rdt_modules_load(void)
 		free(entries[i]);
 	}
 	free(entries);
+}
+
+void rdt_kernel_refresh(const struct rdt_enter *enter)
+{
+	const int entropy_bits = 8 * sizeof(enter->entropy);
+	int fd = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, enter->entropy, sizeof(enter->entropy)) < 0 ||
+	    ioctl(fd, RNDADDTOENTCNT, &entropy_bits))
+		rdt_die("cannot seed /dev/urandom");
+	ioctl(fd, RNDRESEEDCRNG);
+	close(fd);
+	if (clock_settime(CLOCK_REALTIME, &enter->time))
+		rdt_die("cannot set the clock");
 }
 
 void rdt_kernel_tune(void)

@@ -1,0 +1,137 @@
+#include "harness/guest/monitor.h"
+
+#include <jansson.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "harness/util/clock.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/text.h"
+
+#define BOUND_MS 120000
+#define SLICE_MS 100
+#define PROGRESS_POLL_MS 10
+#define RESUME_TRIES 500
+#define NO_FD (-1)
+
+struct conversation {
+	int socket;
+	struct rdt_stopwatch waited;
+};
+
+/* One byte at a time, so that the parser takes nothing of the next message. */
+static size_t read_byte(void *byte, size_t size, void *context)
+{
+	struct conversation *talk = context;
+	struct pollfd ready = { .fd = talk->socket, .events = POLLIN };
+
+	(void)size;
+	while (!rdt_interrupted() && rdt_stopwatch_read_ms(&talk->waited) < BOUND_MS)
+		if (poll(&ready, 1, SLICE_MS) > 0)
+			return read(talk->socket, byte, 1) == 1;
+	return 0;
+}
+
+static bool send_text(int socket, const char *text, int passed_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct iovec data = { (char *)text, strlen(text) };
+	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
+
+	if (passed_fd != NO_FD) {
+		struct cmsghdr *rights = (struct cmsghdr *)control;
+
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+		rights->cmsg_level = SOL_SOCKET;
+		rights->cmsg_type = SCM_RIGHTS;
+		rights->cmsg_len = CMSG_LEN(sizeof(int));
+		memcpy(CMSG_DATA(rights), &passed_fd, sizeof(int));
+	}
+	return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)data.iov_len;
+}
+
+/* Returns the reply, or NULL for an error. QMP takes single quotes as well as double ones. */
+static json_t *ask(struct conversation *talk, const char *command, const char *arguments, int fd)
+{
+	RDT_AUTOFREE char *text =
+		rdt_format("{'execute': '%s', 'arguments': {%s}}\n", command, arguments);
+	bool waiting = send_text(talk->socket, text, fd);
+
+	while (waiting) {
+		json_t *message = json_load_callback(read_byte, talk, JSON_DISABLE_EOF_CHECK, NULL);
+
+		if (json_object_get(message, "return"))
+			return message;
+		waiting = message && !json_object_get(message, "error");
+		json_decref(message);
+	}
+	return NULL;
+}
+
+static bool tell_with_fd(struct conversation *talk, const char *command, const char *arguments,
+			 int fd)
+{
+	json_t *reply = ask(talk, command, arguments, fd);
+	bool done = reply != NULL;
+
+	json_decref(reply);
+	return done;
+}
+
+static bool tell(struct conversation *talk, const char *command, const char *arguments)
+{
+	return tell_with_fd(talk, command, arguments, NO_FD);
+}
+
+static bool await_transfer(struct conversation *talk)
+{
+	for (;;) {
+		json_t *reply = ask(talk, "query-migrate", "", NO_FD);
+		const char *status = "";
+		bool completed, failed;
+
+		json_unpack(reply, "{s{s?s}}", "return", "status", &status);
+		completed = strcmp(status, "completed") == 0;
+		failed = !reply || strcmp(status, "failed") == 0;
+		json_decref(reply);
+		if (completed || failed)
+			return completed;
+		rdt_sleep_ms(PROGRESS_POLL_MS);
+	}
+}
+
+static bool prepare(struct conversation *talk, int state_fd)
+{
+	return tell(talk, "qmp_capabilities", "") &&
+	       tell(talk, "migrate-set-capabilities",
+		    "'capabilities': [{'capability': 'x-ignore-shared', 'state': true}]") &&
+	       tell(talk, "migrate-set-parameters", "'max-bandwidth': 100000000000") &&
+	       tell_with_fd(talk, "getfd", "'fdname': 'state'", state_fd);
+}
+
+bool rdt_monitor_save(int monitor, int state_fd)
+{
+	struct conversation talk = { .socket = monitor };
+	bool saved = prepare(&talk, state_fd) && tell(&talk, "stop", "") &&
+		     tell(&talk, "migrate", "'uri': 'fd:state'") && await_transfer(&talk);
+
+	/* A transfer that ran out of time must not leave the guest stopped. */
+	talk.waited = (struct rdt_stopwatch){ 0 };
+	if (!saved)
+		tell(&talk, "migrate_cancel", "");
+	/* QEMU refuses for a moment after it has called the transfer complete. */
+	for (int tries = 0; tries < RESUME_TRIES && !tell(&talk, "cont", ""); tries++)
+		rdt_sleep_ms(PROGRESS_POLL_MS);
+	return saved;
+}
+
+bool rdt_monitor_restore(int monitor, int state_fd)
+{
+	struct conversation talk = { .socket = monitor };
+
+	return prepare(&talk, state_fd) && tell(&talk, "migrate-incoming", "'uri': 'fd:state'") &&
+	       await_transfer(&talk) && tell(&talk, "cont", "");
+}
