@@ -10,6 +10,7 @@
 
 #include "harness/guest/accelerator.h"
 #include "harness/guest/initramfs.h"
+#include "harness/guest/monitor.h"
 #include "harness/guest/snapshot.h"
 #include "harness/guest/state.h"
 #include "harness/util/interrupt.h"
@@ -25,7 +26,7 @@
 #define EMULATED_BOOT_MS 180000
 #define SANITIZED_BOOT_FACTOR 5
 /* A round of the agent's yardstick takes up to this long on a stock kernel under emulation. */
-#define USUAL_YARDSTICK_NS 400000
+#define USUAL_YARDSTICK_NS 100000
 #define MOST_SLOWDOWN_PERCENT 1000
 
 char *rdt_guest_why_unavailable(void)
@@ -181,9 +182,12 @@ static char *start_kernel(struct rdt_guest *guest, struct rdt_qemu_setup *setup,
 static char *enter(struct rdt_guest *guest, const struct rdt_qemu_setup *setup)
 {
 	struct rdt_bytes request = { 0 };
-	struct rdt_enter header;
+	struct rdt_enter header = { .shares_memory = setup->options->shared_file != NULL };
 	char *why;
 
+	if (header.shares_memory && !rdt_monitor_plug_shared_memory(guest->machine.monitor))
+		return explain_failure(guest, setup->options->kernel,
+				       "QEMU refused the shared memory");
 	clock_gettime(CLOCK_REALTIME, &header.time);
 	if (getentropy(header.entropy, sizeof(header.entropy)))
 		return rdt_format("cannot get random bytes: %s", strerror(errno));

@@ -8,8 +8,10 @@
 
 #include "harness/guest/state.h"
 
-/* Forty missed heartbeats, before scaling by the guest's slowdown. */
+/* The agent has little to do and comes first, so even the slowest guest needs no more than this. */
 #define SILENCE_MS (40 * RDT_HEARTBEAT_MS)
+#define SLOW_GUEST_SILENCE_MS (120 * RDT_HEARTBEAT_MS)
+#define SLOW_GUEST_PERCENT 300
 #define SYSRQ_QUIET_MS 700
 #define SYSRQ_BOUND_MS 5000
 
@@ -168,14 +170,16 @@ static void set_text(struct rdt_guest *guest, const char *text)
 
 static bool has_fallen_silent(struct rdt_guest *guest)
 {
-	uint64_t bound_ms = (uint64_t)SILENCE_MS * guest->facts.slowdown_percent / 100;
+	unsigned int bound_ms = guest->facts.slowdown_percent < SLOW_GUEST_PERCENT ?
+					SILENCE_MS :
+					SLOW_GUEST_SILENCE_MS;
 	RDT_AUTOFREE char *text = NULL;
 
 	if (guest->debugged || guest->silence_reported ||
 	    rdt_stopwatch_read_ms(&guest->silence) < bound_ms)
 		return false;
 	guest->silence_reported = true;
-	text = rdt_format("the guest has not answered for %u s", (unsigned int)(bound_ms / 1000));
+	text = rdt_format("the guest has not answered for %u s", bound_ms / 1000);
 	set_text(guest, text);
 	return true;
 }

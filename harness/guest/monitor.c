@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "harness/guest/qemu.h"
 #include "harness/util/clock.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
@@ -106,8 +107,7 @@ static bool await_transfer(struct conversation *talk)
 static bool prepare(struct conversation *talk, int state_fd)
 {
 	return tell(talk, "qmp_capabilities", "") &&
-	       tell(talk, "migrate-set-capabilities",
-		    "'capabilities': [{'capability': 'x-ignore-shared', 'state': true}]") &&
+
 	       tell(talk, "migrate-set-parameters", "'max-bandwidth': 100000000000") &&
 	       tell_with_fd(talk, "getfd", "'fdname': 'state'", state_fd);
 }
@@ -134,4 +134,14 @@ bool rdt_monitor_restore(int monitor, int state_fd)
 
 	return prepare(&talk, state_fd) && tell(&talk, "migrate-incoming", "'uri': 'fd:state'") &&
 	       await_transfer(&talk) && tell(&talk, "cont", "");
+}
+
+bool rdt_monitor_plug_shared_memory(int monitor)
+{
+	struct conversation talk = { .socket = monitor };
+
+	/* Refused, harmlessly, after a save or a restore. */
+	tell(&talk, "qmp_capabilities", "");
+	return tell(&talk, "device_add",
+		    "'driver': 'ivshmem-plain', 'memdev': '" RDT_QEMU_SHARED "'");
 }

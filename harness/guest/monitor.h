@@ -1,4 +1,4 @@
-/* QEMU's machine protocol (QMP), as far as saving and restoring a guest needs it. */
+/* QEMU's machine protocol (QMP), for saving and restoring a guest and adding a device. */
 #ifndef RDT_GUEST_MONITOR_H
 #define RDT_GUEST_MONITOR_H
 
@@ -6,10 +6,13 @@
 
 /*
  * Each may be used once in a QEMU's life, reads or writes @state_fd from its current offset, and
- * leaves the guest running if it can. Memory shared with the host is no part of the state.
+ * leaves the guest running if it can.
  */
 bool rdt_monitor_save(int monitor, int state_fd);
 /* For a QEMU that was started with "-incoming defer". */
 bool rdt_monitor_restore(int monitor, int state_fd);
+
+/* Plugs in the PCI device for the memory object RDT_QEMU_SHARED. No snapshot can follow. */
+bool rdt_monitor_plug_shared_memory(int monitor);
 
 #endif

@@ -130,9 +130,9 @@ void rdt_qemu_arguments(const struct rdt_qemu_setup *setup, struct rdt_strings *
 		RDT_AUTOFREE char *path = escape(setup->options->shared_file);
 
 		ADD_OPTION(argv, "-object",
-			   "memory-backend-file,id=shared,share=on,size=%zu,mem-path=%s",
+			   "memory-backend-file,id=" RDT_QEMU_SHARED
+			   ",share=on,size=%zu,mem-path=%s",
 			   setup->shared_bytes, path);
-		ADD_OPTION(argv, "-device", "ivshmem-plain,memdev=shared,master=on");
 	}
 }
 

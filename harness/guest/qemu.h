@@ -6,6 +6,8 @@
 #include "harness/util/text.h"
 
 #define RDT_QEMU "qemu-system-x86_64"
+/* The memory object for the shared file. Its device comes later, to keep it out of snapshots. */
+#define RDT_QEMU_SHARED "shared"
 
 /* The console is QEMU's standard input and output, where Ctrl-A b sends a break. */
 struct rdt_qemu_setup {

@@ -16,7 +16,7 @@
 /* Part of every name, so that a file of another format is never found. */
 #define FORMAT "1"
 #define FOLDER "snapshots"
-#define CACHE_MAX_BYTES ((off_t)3 << 30)
+#define CACHE_MAX_BYTES ((off_t)2 << 30)
 #define LOG_MAX_BYTES (16u << 20)
 
 /* FNV-1a. */
@@ -51,12 +51,10 @@ static void mix_arguments(uint64_t *hash, const struct rdt_qemu_setup *setup)
 	struct rdt_guest_options options = *setup->options;
 	const struct rdt_qemu_setup general = { .options = &options,
 						.program = setup->program,
-						.folder = "/",
-						.shared_bytes = setup->shared_bytes };
+						.folder = "/" };
 	struct rdt_strings argv = { 0 };
 
-	if (options.shared_file)
-		options.shared_file = "";
+	options.shared_file = NULL;
 	rdt_qemu_arguments(&general, &argv);
 	for (size_t i = 0; i < argv.count; i++)
 		mix(hash, argv.items[i], strlen(argv.items[i]) + 1);

@@ -163,22 +163,33 @@ static uint64_t pci_number(const char *device, const char *name)
 	return rdt_get_number(path);
 }
 
+static bool link_if_shared(const char *device)
+{
+	char path[96];
+
+	if (pci_number(device, "vendor") != IVSHMEM_VENDOR ||
+	    pci_number(device, "device") != IVSHMEM_DEVICE)
+		return false;
+	snprintf(path, sizeof(path), "%s/enable", device);
+	if (!rdt_set(path, "1"))
+		return false;
+	snprintf(path, sizeof(path), "%s/resource2", device);
+	return symlink(path, RDT_GUEST_SHARED_FILE) == 0;
+}
+
+/* The host has only just plugged the device in, and not every kernel notices by itself. */
 void rdt_shared_file_link(void)
 {
-	char memory[96];
+	bool linked = false;
 	glob_t devices;
 
-	if (glob("/sys/bus/pci/devices/*", 0, NULL, &devices))
-		return;
-	for (size_t i = 0; i < devices.gl_pathc; i++) {
-		const char *device = devices.gl_pathv[i];
-
-		if (pci_number(device, "vendor") != IVSHMEM_VENDOR ||
-		    pci_number(device, "device") != IVSHMEM_DEVICE)
-			continue;
-		snprintf(memory, sizeof(memory), "%s/resource2", device);
-		if (symlink(memory, RDT_GUEST_SHARED_FILE))
-			rdt_die("cannot link " RDT_GUEST_SHARED_FILE);
-	}
+	if (!rdt_set("/sys/bus/pci/rescan", "1") ||
+	    glob("/sys/bus/pci/devices/*", 0, NULL, &devices))
+		rdt_die("cannot scan the PCI bus");
+	errno = ENODEV;
+	for (size_t i = 0; i < devices.gl_pathc && !linked; i++)
+		linked = link_if_shared(devices.gl_pathv[i]);
+	if (!linked)
+		rdt_die("cannot reach the memory that the host shares");
 	globfree(&devices);
 }

@@ -26,8 +26,12 @@ static void send_status(enum rdt_frame_type type, int wait_status)
 
 static void enter(const char *request, struct rdt_ready *ready)
 {
-	rdt_kernel_refresh((const struct rdt_enter *)request);
-	rdt_mount_host_files(request + sizeof(struct rdt_enter));
+	const struct rdt_enter *header = (const struct rdt_enter *)request;
+
+	rdt_kernel_refresh(header);
+	if (header->shares_memory)
+		rdt_shared_file_link();
+	rdt_mount_host_files(request + sizeof(*header));
 	rdt_kernel_tune();
 	ready->yardstick_ns = rdt_yardstick_ns();
 	ready->status = rdt_status_take(0);
@@ -134,6 +138,5 @@ int main(void)
 		rdt_die("cannot set the host name");
 	rdt_modules_load();
 	rdt_devices_create(&ready);
-	rdt_shared_file_link();
 	serve(&ready);
 }

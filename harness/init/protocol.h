@@ -43,10 +43,11 @@ struct rdt_frame_header {
 	uint32_t length;
 };
 
-/* What a guest that resumed from a snapshot would otherwise have stale. */
+/* What a snapshot cannot hold. */
 struct rdt_enter {
 	struct timespec time;
 	uint8_t entropy[32];
+	uint64_t shares_memory;
 };
 
 enum rdt_input {

@@ -100,17 +100,10 @@ enum rdt_exit_code rdt_rdma_core_environment(const char *folder, struct rdt_stri
 	return RDT_EXIT_CLEAN;
 }
 
-static char *verbs_path(const char *folder)
-{
-	RDT_AUTOFREE char *found = find_libraries(folder);
-	RDT_AUTOFREE char *link = found ? rdt_format("%s/" VERBS, found) : NULL;
-
-	return link ? realpath(link, NULL) : NULL;
-}
-
 const char *rdt_rdma_core_sanitizer(const char *folder)
 {
-	RDT_AUTOFREE char *path = verbs_path(folder);
+	RDT_AUTOFREE char *found = find_libraries(folder);
+	RDT_AUTOFREE char *path = found ? rdt_format("%s/" VERBS, found) : NULL;
 	RDT_AUTOFREE char *library = NULL;
 	size_t size;
 
@@ -119,15 +112,4 @@ const char *rdt_rdma_core_sanitizer(const char *folder)
 	if (memmem(library, size, "__tsan_init", sizeof("__tsan_init")))
 		return "thread";
 	return memmem(library, size, "__asan_init", sizeof("__asan_init")) ? "address" : NULL;
-}
-
-/* The file is libibverbs.so.1.ABI.VERSION. */
-char *rdt_rdma_core_version(const char *folder)
-{
-	RDT_AUTOFREE char *path = verbs_path(folder);
-	const char *name = path ? strrchr(path, '/') + 1 : "";
-	const char *dot =
-		rdt_starts_with(name, VERBS ".") ? strchr(name + sizeof(VERBS), '.') : NULL;
-
-	return dot ? rdt_format("%s", dot + 1) : NULL;
 }

@@ -15,7 +15,4 @@ enum rdt_exit_code rdt_rdma_core_environment(const char *folder, struct rdt_stri
 /* "thread" or "address" if only that sanitizer's worker can load @folder's libraries, else NULL. */
 const char *rdt_rdma_core_sanitizer(const char *folder);
 
-/* As in "44.0", for the caller to free; NULL if the libraries' names do not say. */
-char *rdt_rdma_core_version(const char *folder);
-
 #endif
