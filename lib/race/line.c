@@ -12,6 +12,8 @@
 #define SIDE_1_FINISHED_FIRST (1U << 26)
 
 #define SPIN_NS (10 * RDT_US)
+/* A much shorter one is over before the thread has left the processor. */
+#define NAP_NS (20 * RDT_US)
 
 /*
  * The thread that is awaited may need this processor, so a spin turns into naps. A yield would
@@ -19,7 +21,7 @@
  */
 static void spin(uint64_t *since_ns)
 {
-	static const struct timespec nap = { .tv_nsec = 1000 };
+	struct timespec nap = { .tv_nsec = (long)(NAP_NS + rdt_pace.call_ns / 2) };
 
 	if (rdt_now_ns() - *since_ns < SPIN_NS + rdt_pace.call_ns / 2)
 		return;
