@@ -39,6 +39,9 @@ bool rdt_sched_wants_notes(void);
 /* Adds a line to the calling thread's column of the timeline. */
 void rdt_sched_note(const char *text);
 
+/* Says in a few words what the choices came to, for a finding to show. */
+void rdt_sched_describe(const char *scenario);
+
 struct rdt_sched_tally {
 	uint64_t operations;
 	uint64_t rounds;

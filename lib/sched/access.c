@@ -1,0 +1,225 @@
+/* The hooks that -fsanitize=thread compiles into the program. */
+#include "lib/sched/access.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "lib/sched/trace.h"
+
+void rdt_access_point(const void *address, size_t size, enum rdt_op_kind kind, uint32_t site)
+{
+	uintptr_t end = (uintptr_t)address + size;
+
+	if (!rdt_site_races(site)) {
+		rdt_point_in_computation(site);
+		return;
+	}
+	rdt_point(kind, address, site);
+	if (!rdt_engine.hashes_states)
+		return;
+	for (uintptr_t at = ((uintptr_t)address | (RDT_GRANULE - 1)) + 1; at < end;
+	     at += RDT_GRANULE)
+		rdt_shadow_depend((const void *)at, rdt_op_writes(kind));
+}
+
+void rdt_quiet_op(const void *object, enum rdt_op_kind kind, uint32_t site)
+{
+	if (rdt_site_races(site))
+		rdt_point(kind, object, site);
+	else
+		rdt_trace_op(kind, object);
+	rdt_use(object, site);
+	if (rdt_op_writes(kind))
+		rdt_shadow_write(object, 1, site);
+	else
+		rdt_shadow_read(object, 1, site);
+}
+
+/*
+ * With ThreadSanitizer, a hook ends by jumping to the real one, which then sees the program's own
+ * return address. Without, it does @otherwise.
+ */
+#ifdef RDT_SCHED_TSAN
+#define FINISH(call, otherwise) __attribute__((musttail)) return call
+#else
+#define FINISH(call, otherwise) return otherwise
+#endif
+
+#define HOOK(type, name, ...)            \
+	type __tsan_##name(__VA_ARGS__); \
+	RDT_MODEL(type, __tsan_##name, __VA_ARGS__)
+
+/* Fibers share the real errno, whose value is swapped with them. */
+#define PLAIN_HOOK(name, size, kind)                       \
+	HOOK(void, name, void *address)                    \
+	{                                                  \
+		if (address == rdt_engine.errno_address)   \
+			return;                            \
+		rdt_access(address, size, kind, RDT_SITE); \
+		FINISH(__tsan_##name(address), (void)0);   \
+	}
+
+#define PLAIN_HOOKS(size)                                   \
+	PLAIN_HOOK(read##size, size, RDT_OP_READ)           \
+	PLAIN_HOOK(write##size, size, RDT_OP_WRITE)         \
+	PLAIN_HOOK(unaligned_read##size, size, RDT_OP_READ) \
+	PLAIN_HOOK(unaligned_write##size, size, RDT_OP_WRITE)
+
+PLAIN_HOOK(read1, 1, RDT_OP_READ)
+PLAIN_HOOK(write1, 1, RDT_OP_WRITE)
+PLAIN_HOOKS(2)
+PLAIN_HOOKS(4)
+PLAIN_HOOKS(8)
+PLAIN_HOOKS(16)
+
+HOOK(void *, memset, void *to, int value, size_t size)
+{
+	rdt_access(to, size, RDT_OP_WRITE, RDT_SITE);
+	FINISH(__tsan_memset(to, value, size), memset(to, value, size));
+}
+
+/* The copy is one step, so the source is read after the last chance to switch. */
+#define COPY_HOOK(name)                                                      \
+	HOOK(void *, name, void *to, const void *from, size_t size)          \
+	{                                                                    \
+		rdt_access(to, size, RDT_OP_WRITE, RDT_SITE);                \
+		read_in_same_step(from, size, RDT_SITE);                     \
+		FINISH(__tsan_##name(to, from, size), name(to, from, size)); \
+	}
+
+static void read_in_same_step(const char *from, size_t size, uint32_t site)
+{
+	rdt_shadow_read(from, size, site);
+	if (!rdt_engine.hashes_states || !rdt_site_races(site))
+		return;
+	for (const char *at = from - (uintptr_t)from % RDT_GRANULE; at < from + size;
+	     at += RDT_GRANULE)
+		rdt_shadow_depend(at, false);
+}
+
+COPY_HOOK(memcpy)
+COPY_HOOK(memmove)
+
+static bool acquires(int order)
+{
+	return order != memory_order_relaxed && order != memory_order_release;
+}
+
+static bool releases(int order)
+{
+	return order >= memory_order_release;
+}
+
+/* Comes after an atomic operation's scheduling point. */
+static inline void order_atomic(const void *object, size_t size, enum rdt_op_kind kind, int order,
+				bool changes)
+{
+	rdt_access_remember(object, kind, rdt_engine.current->op.site);
+	if (kind != RDT_OP_STORE && acquires(order))
+		rdt_shadow_acquire(object);
+	if (kind == RDT_OP_LOAD) {
+		rdt_shadow_read(object, size, 0);
+		return;
+	}
+	rdt_shadow_write(object, size, 0);
+	if (releases(order))
+		rdt_shadow_release(object);
+	if (changes)
+		rdt_made_progress();
+}
+
+/* Only one fiber runs at a time, so without ThreadSanitizer plain code does the operation. */
+#define UPDATE_HOOK(bits, name, result)                                                           \
+	HOOK(word##bits, atomic##bits##_##name, word##bits *object, word##bits value, int order)  \
+	{                                                                                         \
+		word##bits old, new;                                                              \
+                                                                                                  \
+		rdt_point(RDT_OP_UPDATE, object, RDT_SITE);                                       \
+		old = *object;                                                                    \
+		new = (word##bits)(result);                                                       \
+		order_atomic(object, sizeof(old), RDT_OP_UPDATE, order, new != old);              \
+		FINISH(__tsan_atomic##bits##_##name(object, value, order), (*object = new, old)); \
+	}
+
+#define ATOMIC_HOOKS(bits, type)                                                                  \
+	typedef type word##bits;                                                                  \
+                                                                                                  \
+	HOOK(word##bits, atomic##bits##_load, const word##bits *object, int order)                \
+	{                                                                                         \
+		rdt_point(RDT_OP_LOAD, object, RDT_SITE);                                         \
+		order_atomic(object, sizeof(*object), RDT_OP_LOAD, order, false);                 \
+		FINISH(__tsan_atomic##bits##_load(object, order), *object);                       \
+	}                                                                                         \
+                                                                                                  \
+	HOOK(void, atomic##bits##_store, word##bits *object, word##bits value, int order)         \
+	{                                                                                         \
+		rdt_point(RDT_OP_STORE, object, RDT_SITE);                                        \
+		order_atomic(object, sizeof(value), RDT_OP_STORE, order, *object != value);       \
+		FINISH(__tsan_atomic##bits##_store(object, value, order),                         \
+		       (void)(*object = value));                                                  \
+	}                                                                                         \
+                                                                                                  \
+	HOOK(word##bits, atomic##bits##_compare_exchange_val, word##bits *object,                 \
+	     word##bits expected, word##bits value, int order, int failure_order)                 \
+	{                                                                                         \
+		word##bits old;                                                                   \
+                                                                                                  \
+		rdt_point(RDT_OP_UPDATE, object, RDT_SITE);                                       \
+		old = *object;                                                                    \
+		if (old == expected)                                                              \
+			order_atomic(object, sizeof(old), RDT_OP_UPDATE, order, value != old);    \
+		else                                                                              \
+			order_atomic(object, sizeof(old), RDT_OP_LOAD, failure_order, false);     \
+		FINISH(__tsan_atomic##bits##_compare_exchange_val(object, expected, value, order, \
+								  failure_order),                 \
+		       (*object = old == expected ? value : old, old));                           \
+	}                                                                                         \
+                                                                                                  \
+	UPDATE_HOOK(bits, exchange, value)                                                        \
+	UPDATE_HOOK(bits, fetch_add, old + value)                                                 \
+	UPDATE_HOOK(bits, fetch_sub, old - value)                                                 \
+	UPDATE_HOOK(bits, fetch_and, (old & value))                                               \
+	UPDATE_HOOK(bits, fetch_or, old | value)                                                  \
+	UPDATE_HOOK(bits, fetch_xor, old ^ value)                                                 \
+	UPDATE_HOOK(bits, fetch_nand, ~(old & value))
+
+ATOMIC_HOOKS(8, uint8_t)
+ATOMIC_HOOKS(16, uint16_t)
+ATOMIC_HOOKS(32, uint32_t)
+ATOMIC_HOOKS(64, uint64_t)
+ATOMIC_HOOKS(128, __uint128_t)
+
+#ifndef RDT_SCHED_TSAN
+
+/* Hooks and annotations that mean something only to the real ThreadSanitizer. */
+#define IGNORED(name)    \
+	void name(void); \
+	void name(void)  \
+	{                \
+	}
+
+IGNORED(__tsan_init)
+IGNORED(__tsan_func_entry)
+IGNORED(__tsan_func_exit)
+IGNORED(__tsan_atomic_thread_fence)
+IGNORED(__tsan_atomic_signal_fence)
+IGNORED(__tsan_acquire)
+IGNORED(__tsan_release)
+IGNORED(__tsan_ignore_thread_begin)
+IGNORED(__tsan_ignore_thread_end)
+IGNORED(__tsan_mutex_create)
+IGNORED(__tsan_mutex_destroy)
+IGNORED(__tsan_mutex_pre_lock)
+IGNORED(__tsan_mutex_post_lock)
+IGNORED(__tsan_mutex_pre_unlock)
+IGNORED(__tsan_mutex_post_unlock)
+IGNORED(AnnotateHappensBefore)
+IGNORED(AnnotateHappensAfter)
+IGNORED(AnnotateBenignRaceSized)
+IGNORED(AnnotateIgnoreReadsBegin)
+IGNORED(AnnotateIgnoreReadsEnd)
+IGNORED(AnnotateIgnoreWritesBegin)
+IGNORED(AnnotateIgnoreWritesEnd)
+
+#endif

@@ -1,0 +1,78 @@
+/* The program's memory accesses and happens-before edges, for hooks and models to announce. */
+#ifndef RDT_SCHED_ACCESS_H
+#define RDT_SCHED_ACCESS_H
+
+#include "lib/sched/engine.h"
+#include "lib/sched/memory.h"
+#include "lib/sched/sanitizer.h"
+#include "lib/sched/shadow.h"
+#include "lib/sched/sites.h"
+
+/* The slow half of rdt_access(). */
+void rdt_access_point(const void *address, size_t size, enum rdt_op_kind kind, uint32_t site);
+
+/* For the timeline, should ThreadSanitizer object to it. */
+static inline void rdt_access_remember(const void *address, enum rdt_op_kind kind, uint32_t site)
+{
+	if (RDT_HAS_SANITIZER)
+		rdt_engine.last_access = (struct rdt_op){ kind, site, address };
+}
+
+static inline void rdt_access_for_sanitizer(const void *address, size_t size, enum rdt_op_kind kind,
+					    uint32_t site)
+{
+	(void)size;
+	rdt_access_remember(address, kind, site);
+	rdt_sanitizer_access(address, size, rdt_op_writes(kind), site);
+}
+
+/* Comes before a plain access. It is a scheduling point if its site has been seen to race. */
+static inline void rdt_access(const void *address, size_t size, enum rdt_op_kind kind,
+			      uint32_t site)
+{
+	if (RDT_UNLIKELY(rdt_site_races(site) || !--rdt_engine.accesses_left))
+		rdt_access_point(address, size, kind, site);
+	rdt_access_remember(address, kind, site);
+	if (!rdt_op_writes(kind)) {
+		rdt_shadow_read(address, size, site);
+		return;
+	}
+	rdt_shadow_write(address, size, site);
+	if ((uintptr_t)address - rdt_stack_base(rdt_engine.current->slot) >= RDT_STACK_BYTES)
+		rdt_made_progress();
+}
+
+/* The same, for an access that a model makes on the program's behalf. */
+static inline void rdt_model_access(const void *address, size_t size, enum rdt_op_kind kind,
+				    uint32_t site)
+{
+	rdt_access(address, size, kind, site);
+	rdt_access_for_sanitizer(address, size, kind, site);
+}
+
+/*
+ * Comes before an operation that cannot block and that only lets others go on, such as an unlock.
+ * Running it early loses nothing unless it races, so it is treated as a plain access.
+ */
+void rdt_quiet_op(const void *object, enum rdt_op_kind kind, uint32_t site);
+
+/* Checks a synchronisation object that the running thread is about to use. */
+static inline void rdt_use(const void *object, uint32_t site)
+{
+	rdt_shadow_check(object);
+	rdt_access_for_sanitizer(object, 1, RDT_OP_READ, site);
+}
+
+static inline void rdt_acquire(const void *object)
+{
+	rdt_shadow_acquire(object);
+	rdt_sanitizer_acquire(object);
+}
+
+static inline void rdt_release(const void *object)
+{
+	rdt_shadow_release(object);
+	rdt_sanitizer_release(object);
+}
+
+#endif

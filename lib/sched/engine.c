@@ -1,0 +1,428 @@
+#include "lib/sched/engine.h"
+
+#include <errno.h>
+
+#include "lib/sched/access.h"
+#include "lib/sched/failure.h"
+#include "lib/sched/fiber.h"
+#include "lib/sched/plan.h"
+#include "lib/sched/trace.h"
+
+/* A thread that computes without synchronising meets a point this often, which costs steps. */
+#define ACCESSES_PER_POINT 4096
+#define STEPS_PER_COMPUTATION 64
+/* This often, a timer fires and the threads take turns, so that no one starves for good. */
+#define STEPS_PER_TURN 4096
+/* A thread is spinning when it comes back to an operation this often, by a loop this short. */
+#define SPIN_REPEATS 2
+#define SPIN_LOOP_POINTS 8
+/* Rounds in which every thread that can run yields, until they are taken to await a timer. */
+#define IDLE_ROUNDS 8
+
+struct rdt_engine rdt_engine;
+struct rdt_thread rdt_threads[RDT_MAX_FIBERS];
+
+static const uint32_t open_gate;
+
+static struct {
+	const struct rdt_driver *driver;
+	bool recorded;
+	/* No thread can go on, and the one that is resumed is to say so. */
+	bool deadlocked;
+	uint32_t idle_rounds;
+	uint64_t turns;
+	uint64_t max_steps;
+	void *server_stack_pointer;
+	struct rdt_options options;
+} run;
+
+static inline void add(struct rdt_thread_list *list, struct rdt_thread *thread)
+{
+	list->at[list->count++] = thread;
+}
+
+static inline void gather(struct rdt_options *options)
+{
+	options->ready.count = options->yielded.count = options->timed.count = 0;
+	for (uint32_t i = 0; i < rdt_engine.live.count; i++) {
+		struct rdt_thread *thread = rdt_engine.live.at[i];
+
+		if (rdt_can_run(thread))
+			add(thread->yielded_at ? &options->yielded : &options->ready, thread);
+		else if (thread->wake_ns != RDT_NEVER)
+			add(&options->timed, thread);
+	}
+}
+
+static bool fire_next_timer(struct rdt_options *options)
+{
+	uint64_t earliest_ns = RDT_NEVER;
+
+	for (uint32_t i = 0; i < options->timed.count; i++)
+		if (options->timed.at[i]->wake_ns < earliest_ns)
+			earliest_ns = options->timed.at[i]->wake_ns;
+	if (earliest_ns == RDT_NEVER)
+		return false;
+	rdt_engine.now_ns = earliest_ns;
+	gather(options);
+	return true;
+}
+
+static bool fire_next_deadline(struct rdt_options *options)
+{
+	struct rdt_thread *first = NULL;
+
+	for (uint32_t i = 0; i < rdt_engine.live.count; i++)
+		if (rdt_engine.live.at[i]->deadline_ns < (first ? first->deadline_ns : RDT_NEVER))
+			first = rdt_engine.live.at[i];
+	if (!first)
+		return false;
+	if (first->deadline_ns > rdt_engine.now_ns)
+		rdt_engine.now_ns = first->deadline_ns;
+	first->wake_ns = rdt_engine.now_ns;
+	gather(options);
+	return true;
+}
+
+/* Lets time pass when no thread is ready. False if none can ever run. */
+static bool pass_time(struct rdt_options *options)
+{
+	if (!options->yielded.count)
+		return fire_next_timer(options) || fire_next_deadline(options);
+	if (options->timed.count && ++run.idle_rounds == IDLE_ROUNDS) {
+		run.idle_rounds = 0;
+		fire_next_timer(options);
+	}
+	return true;
+}
+
+static inline bool is_ready(const struct rdt_thread *thread)
+{
+	return thread->alive && !thread->yielded_at && rdt_can_run(thread);
+}
+
+static inline struct rdt_thread *default_pick(const struct rdt_options *options)
+{
+	struct rdt_thread *oldest;
+
+	if (is_ready(rdt_engine.current))
+		return rdt_engine.current;
+	if (options->ready.count)
+		return options->ready.at[0];
+	oldest = options->yielded.at[0];
+	for (uint32_t i = 1; i < options->yielded.count; i++)
+		if (options->yielded.at[i]->yielded_at < oldest->yielded_at)
+			oldest = options->yielded.at[i];
+	return oldest;
+}
+
+static struct rdt_thread *take_turn(struct rdt_options *options)
+{
+	uint32_t index;
+
+	if (rdt_engine.steps > run.max_steps)
+		rdt_fail_by_livelock("was still running after %llu steps",
+				     (unsigned long long)run.max_steps);
+	run.turns = rdt_engine.steps / STEPS_PER_TURN;
+	fire_next_timer(options);
+	index = (uint32_t)(rdt_mix(0, run.turns) % (options->ready.count + options->yielded.count));
+	return index < options->ready.count ? options->ready.at[index] :
+					      options->yielded.at[index - options->ready.count];
+}
+
+bool rdt_is_preemption(const struct rdt_options *options, const struct rdt_thread *thread)
+{
+	return thread != options->by_default && (is_ready(rdt_engine.current) || !is_ready(thread));
+}
+
+uint64_t rdt_state_hash(const struct rdt_options *options)
+{
+	uint64_t threads = 0, hash = rdt_mix(rdt_engine.now_ns, run.idle_rounds);
+
+	for (uint32_t slot = 0; slot < rdt_engine.thread_count; slot++)
+		threads += rdt_threads[slot].past;
+	for (uint32_t i = 0; i < options->yielded.count; i++)
+		for (uint32_t j = 0; j < options->yielded.count; j++)
+			if (options->yielded.at[i]->yielded_at < options->yielded.at[j]->yielded_at)
+				threads += rdt_mix(options->yielded.at[i]->key,
+						   options->yielded.at[j]->key);
+	hash = rdt_mix(rdt_mix(hash, threads), rdt_engine.focused);
+	return rdt_mix(hash, is_ready(rdt_engine.current) ? rdt_engine.current->key : 0);
+}
+
+/* Returns a thread that is stuck, so that a debugger stops on its stack. */
+static struct rdt_thread *find_stuck_thread(void)
+{
+	for (uint32_t i = rdt_engine.live.count; i-- > 0;) {
+		if (!rdt_engine.live.at[i]->daemon) {
+			run.deadlocked = true;
+			return rdt_engine.live.at[i];
+		}
+	}
+	rdt_pass();
+}
+
+static struct rdt_thread *consult_driver(const struct rdt_options *options)
+{
+	struct rdt_thread *next = run.driver->pick(options);
+
+	if (next == options->by_default)
+		return next;
+	rdt_engine.deviations++;
+	rdt_engine.preemptions += rdt_is_preemption(options, next);
+	if (run.recorded)
+		rdt_plan_record(RDT_DEVIATION_SWITCH, next->key);
+	if (!rdt_can_run(next))
+		rdt_engine.now_ns = next->wake_ns;
+	return next;
+}
+
+static struct rdt_thread *pick_next(void)
+{
+	struct rdt_options *options = &run.options;
+
+	if (run.recorded)
+		rdt_plan_visit(rdt_engine.current->op.site);
+	gather(options);
+	if (!options->ready.count && !pass_time(options))
+		return find_stuck_thread();
+	if (RDT_UNLIKELY(++rdt_engine.steps / STEPS_PER_TURN != run.turns))
+		return take_turn(options);
+	options->by_default = default_pick(options);
+	if (rdt_engine.live.count == 1 || rdt_engine.deviations == RDT_MAX_DEVIATIONS)
+		return options->by_default;
+	return consult_driver(options);
+}
+
+static void switch_to(struct rdt_thread *next)
+{
+	struct rdt_thread *self = rdt_engine.current;
+	int own_errno = *rdt_engine.errno_address;
+
+	if (RDT_UNLIKELY(rdt_engine.traced) && self->alive)
+		rdt_trace_add(!rdt_can_run(self) ? RDT_TRACE_BLOCKED :
+			      self->yielded_at	 ? RDT_TRACE_GAVE_WAY :
+						   RDT_TRACE_PREEMPTED,
+			      self->op.kind, self->op.object);
+	rdt_engine.current = next;
+	rdt_sanitizer_switch(next->slot);
+	rdt_fiber_swap(&self->stack_pointer, next->stack_pointer);
+	*rdt_engine.errno_address = own_errno;
+}
+
+/* The running thread has been picked to do its operation. False if it is to time out instead. */
+static inline bool proceed(struct rdt_thread *self)
+{
+	bool open = !*self->gate;
+	uint64_t step = (uint64_t)self->key << 32 | self->op.site;
+
+	if (RDT_UNLIKELY(run.deadlocked))
+		rdt_fail_by_deadlock();
+	self->gate = &open_gate;
+	self->wake_ns = self->deadline_ns = RDT_NEVER;
+	self->yielded_at = 0;
+	rdt_engine.accesses_left = ACCESSES_PER_POINT;
+	rdt_engine.hash = rdt_mix(rdt_engine.hash + open, step);
+	if (rdt_engine.hashes_states) {
+		self->past = rdt_mix(self->past + open, step);
+		if (self->op.object && open)
+			rdt_shadow_depend(self->op.object, rdt_op_writes(self->op.kind));
+	}
+	if (RDT_UNLIKELY(rdt_engine.traced))
+		rdt_trace_add(open ? RDT_TRACE_DONE : RDT_TRACE_TIMED_OUT, self->op.kind,
+			      self->op.object);
+	return open;
+}
+
+static inline bool is_spinning(struct rdt_thread *self)
+{
+	if (self->op.site == self->repeated.site && self->op.object == self->repeated.object) {
+		self->points_since_repeat = 0;
+		return ++self->repeats >= SPIN_REPEATS;
+	}
+	if (!self->repeated.site || ++self->points_since_repeat > SPIN_LOOP_POINTS) {
+		self->repeated = self->op;
+		self->repeats = self->points_since_repeat = 0;
+	}
+	return false;
+}
+
+static bool reach_point(struct rdt_op op, bool yields)
+{
+	struct rdt_thread *self = rdt_engine.current, *next;
+
+	self->op = op;
+	if (is_spinning(self) || yields)
+		self->yielded_at = rdt_engine.steps + 1;
+	next = pick_next();
+	if (next != self)
+		switch_to(next);
+	return proceed(self);
+}
+
+void rdt_point(enum rdt_op_kind kind, const void *object, uint32_t site)
+{
+	reach_point((struct rdt_op){ kind, site, object }, false);
+}
+
+void rdt_yield(enum rdt_op_kind kind, uint32_t site)
+{
+	reach_point((struct rdt_op){ kind, site, NULL }, true);
+}
+
+void rdt_point_in_computation(uint32_t site)
+{
+	bool progressed = !rdt_engine.current->repeated.site;
+
+	rdt_engine.steps += STEPS_PER_COMPUTATION - 1;
+	reach_point((struct rdt_op){ RDT_OP_COMPUTE, site, NULL }, !progressed);
+}
+
+bool rdt_wait(struct rdt_op op, const uint32_t *gate, uint64_t until_ns)
+{
+	struct rdt_thread *self = rdt_engine.current;
+
+	self->gate = gate;
+	if (until_ns >= rdt_engine.now_ns + RDT_SCHED_DEADLINE_NS)
+		self->deadline_ns = until_ns;
+	else
+		self->wake_ns = until_ns;
+	return reach_point(op, false);
+}
+
+uint32_t rdt_vary(enum rdt_op_kind kind, uint32_t count, uint32_t site)
+{
+	uint32_t variant = 0;
+
+	if (run.recorded)
+		rdt_plan_visit(site);
+	if (count > 1 && rdt_engine.deviations < RDT_MAX_DEVIATIONS)
+		variant = run.driver->vary(kind, count);
+	rdt_observe(variant);
+	if (!variant)
+		return 0;
+	rdt_engine.deviations++;
+	rdt_engine.preemptions += kind == RDT_OP_WAIT;
+	rdt_engine.hash = rdt_mix(rdt_engine.hash, variant);
+	if (run.recorded)
+		rdt_plan_record(RDT_DEVIATION_VARIANT, variant);
+	return variant;
+}
+
+uint32_t rdt_choose(uint32_t bound)
+{
+	uint32_t value = bound > 1 ? run.driver->choose(bound) : 0;
+
+	rdt_engine.current->choices++;
+	rdt_engine.hash = rdt_mix(rdt_engine.hash, value);
+	rdt_observe(value);
+	if (run.recorded)
+		rdt_plan_record_choice(value);
+	return value;
+}
+
+static void enter_thread(void)
+{
+	struct rdt_thread *self = rdt_engine.current;
+
+	*rdt_engine.errno_address = 0;
+	proceed(self);
+	rdt_acquire(self->inbox);
+	self->body();
+	rdt_thread_end();
+}
+
+static struct rdt_thread *add_thread(void (*body)(void), uint32_t key)
+{
+	uint32_t slot = rdt_engine.thread_count++;
+	struct rdt_thread *thread = &rdt_threads[slot];
+
+	*thread = (struct rdt_thread){ .gate = &open_gate,
+				       .wake_ns = RDT_NEVER,
+				       .deadline_ns = RDT_NEVER,
+				       .op = { .kind = RDT_OP_START },
+				       .slot = slot,
+				       .key = key,
+				       .past = rdt_mix(key, slot),
+				       .alive = 1,
+				       .body = body,
+				       .stack_pointer = rdt_fiber_prepare(slot, enter_thread) };
+	if (!rdt_engine.current)
+		rdt_engine.current = thread;
+	thread->parent = rdt_engine.current->slot;
+	thread->inbox = rdt_heap_take(2 * RDT_GRANULE);
+	thread->outbox = (const char *)thread->inbox + RDT_GRANULE;
+	add(&rdt_engine.live, thread);
+	rdt_shadow_adopt(thread);
+	rdt_sanitizer_adopt(slot);
+	if (run.driver->spawned)
+		run.driver->spawned(thread);
+	return thread;
+}
+
+struct rdt_thread *rdt_spawn(void (*body)(void))
+{
+	struct rdt_thread *self = rdt_engine.current;
+	struct rdt_thread *child =
+		add_thread(body, (uint32_t)rdt_mix(self->key, ++self->children) | 1);
+
+	rdt_release(child->inbox);
+	rdt_made_progress();
+	rdt_trace_op(RDT_OP_CREATE, child);
+	return child;
+}
+
+void rdt_thread_end(void)
+{
+	struct rdt_thread *self = rdt_engine.current;
+	struct rdt_thread_list *live = &rdt_engine.live;
+	uint32_t kept = 0;
+
+	rdt_release(self->outbox);
+	rdt_trace_op(RDT_OP_END, NULL);
+	self->alive = 0;
+	self->op = (struct rdt_op){ .kind = RDT_OP_END };
+	for (uint32_t i = 0; i < live->count; i++)
+		if (live->at[i] != self)
+			live->at[kept++] = live->at[i];
+	live->count = kept;
+	switch_to(pick_next());
+	__builtin_unreachable();
+}
+
+void rdt_engine_run(const struct rdt_driver *driver, void (*body)(void), bool recorded)
+{
+	const struct rdt_request *request = &rdt_channel->request;
+	struct rdt_thread *first;
+
+	rdt_engine.thread_count = rdt_engine.live.count = 0;
+	rdt_engine.now_ns = rdt_engine.steps = rdt_engine.hash = 0;
+	rdt_engine.preemptions = rdt_engine.deviations = 0;
+	rdt_engine.errno_address = &errno;
+	rdt_engine.focused = true;
+	rdt_engine.traced = request->traced;
+	rdt_engine.hashes_states = request->mode == RDT_MODE_EXHAUSTIVE;
+	run.driver = driver;
+	run.recorded = recorded;
+	run.max_steps = request->max_steps;
+	run.deadlocked = false;
+	run.turns = run.idle_rounds = 0;
+	driver->begin();
+
+	rdt_sanitizer_begin();
+	first = add_thread(body, 1);
+	rdt_sanitizer_release(first->inbox);
+	rdt_sanitizer_switch(first->slot);
+	rdt_fiber_swap(&run.server_stack_pointer, first->stack_pointer);
+	rdt_sanitizer_end();
+}
+
+void rdt_engine_leave(void)
+{
+	struct rdt_thread *self = rdt_engine.current;
+
+	rdt_engine.current = NULL;
+	rdt_sanitizer_switch(RDT_MAX_FIBERS);
+	rdt_fiber_swap(&self->stack_pointer, run.server_stack_pointer);
+	__builtin_unreachable();
+}

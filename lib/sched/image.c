@@ -1,0 +1,55 @@
+#include "lib/sched/image.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PAGE_BYTES ((uintptr_t)4096)
+/* Past this size, faulting in the pages that a schedule touches beats copying them all. */
+#define MOST_TO_COPY (512U << 10)
+
+extern void (*const __start_rdt_constructors[])(int, char **, char **) __attribute__((weak));
+extern void (*const __stop_rdt_constructors[])(int, char **, char **) __attribute__((weak));
+extern void (*const __start_rdt_destructors[])(void) __attribute__((weak));
+extern void (*const __stop_rdt_destructors[])(void) __attribute__((weak));
+
+/* The globals are a head and a tail that are copied, around pages that the executable backs. */
+static size_t head_bytes, paged_bytes, tail_bytes;
+static char *pristine;
+
+void rdt_image_open(void)
+{
+	size_t size = (size_t)(__stop_rdt_globals - __start_rdt_globals);
+
+	head_bytes = size;
+	if (size > MOST_TO_COPY) {
+		head_bytes = -(uintptr_t)__start_rdt_globals % PAGE_BYTES;
+		tail_bytes = (uintptr_t)__stop_rdt_globals % PAGE_BYTES;
+		paged_bytes = size - head_bytes - tail_bytes;
+	}
+	pristine = rdt_reserve(0, head_bytes + tail_bytes + 1, RDT_PRIVATE);
+	memcpy(pristine, __start_rdt_globals, head_bytes);
+	memcpy(pristine + head_bytes, __stop_rdt_globals - tail_bytes, tail_bytes);
+}
+
+void rdt_image_restore(void)
+{
+	memcpy(__start_rdt_globals, pristine, head_bytes);
+	if (!paged_bytes)
+		return;
+	if (madvise(__start_rdt_globals + head_bytes, paged_bytes, MADV_DONTNEED))
+		rdt_die("cannot restore the globals");
+	memcpy(__stop_rdt_globals - tail_bytes, pristine + head_bytes, tail_bytes);
+}
+
+void rdt_image_construct(int argc, char **argv)
+{
+	for (ptrdiff_t i = 0; i < __stop_rdt_constructors - __start_rdt_constructors; i++)
+		__start_rdt_constructors[i](argc, argv, environ);
+}
+
+void rdt_image_destruct(void)
+{
+	for (ptrdiff_t i = __stop_rdt_destructors - __start_rdt_destructors; i > 0; i--)
+		__start_rdt_destructors[i - 1]();
+}

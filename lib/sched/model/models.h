@@ -1,0 +1,43 @@
+/*
+ * Models of what a program calls in libc and liburcu. A lock or a condition keeps its state in the
+ * program's own object, laid out so that glibc's static initialisers still mean the same.
+ */
+#ifndef RDT_SCHED_MODEL_MODELS_H
+#define RDT_SCHED_MODEL_MODELS_H
+
+#include <pthread.h>
+#include <time.h>
+
+#include "lib/sched/engine.h"
+
+/* Before each schedule. */
+void rdt_models_reset(void);
+void rdt_threads_reset(void);
+void rdt_locals_reset(void);
+void rdt_rcu_reset(void);
+
+/* The body of the first thread: constructors, main() and exit(). */
+void rdt_main_thread(void);
+/* A hang is no finding if the program was counting on an alarm to end it. */
+void rdt_alarm_check(void);
+
+/* Starts the models' state for a new thread. */
+void rdt_pthread_adopt(struct rdt_thread *thread, const char *name, uintptr_t entry);
+void rdt_locals_adopt(uint32_t slot);
+void rdt_time_adopt(uint32_t slot);
+void rdt_rcu_adopt(uint32_t slot);
+/* Runs the destructors of the running thread's keys. */
+void rdt_locals_destroy(void);
+
+/* Sets *@until_ns from an absolute time, or returns EINVAL. No @time is RDT_NEVER. */
+int rdt_time_until(clockid_t clock, const struct timespec *time, uint64_t *until_ns);
+
+/* For condition variables. The gate is open while the mutex is free. */
+const uint32_t *rdt_mutex_gate(const pthread_mutex_t *mutex);
+int rdt_mutex_lock(pthread_mutex_t *mutex, uint64_t until_ns, uint32_t site);
+/* Takes a mutex whose gate is open. */
+void rdt_mutex_take(pthread_mutex_t *mutex, uint32_t site);
+/* Unlocks, with no scheduling point. */
+int rdt_mutex_release(pthread_mutex_t *mutex);
+
+#endif

@@ -1,0 +1,55 @@
+#include "lib/sched/sched.h"
+
+#include "lib/sched/engine.h"
+#include "lib/sched/failure.h"
+#include "lib/sched/trace.h"
+
+unsigned int rdt_sched_choose(unsigned int bound)
+{
+	return rdt_choose(bound);
+}
+
+void rdt_sched_fail(const char *invariant, const char *signature, const char *account)
+{
+	rdt_failure_begin(invariant, signature);
+	rdt_failure_explain("%s", account);
+	rdt_failure_witness_self("seen in")->signs = false;
+	rdt_failure_end();
+}
+
+bool rdt_sched_wants_notes(void)
+{
+	return rdt_engine.traced;
+}
+
+void rdt_sched_note(const char *text)
+{
+	struct rdt_step *step;
+
+	if (!rdt_engine.traced)
+		return;
+	step = rdt_trace_add(RDT_TRACE_NOTE, RDT_OP_COMPUTE, NULL);
+	rdt_copy_text(step->note, sizeof(step->note), text);
+}
+
+void rdt_sched_describe(const char *scenario)
+{
+	if (rdt_engine.traced)
+		rdt_copy_text(rdt_channel->trace.scenario, sizeof(rdt_channel->trace.scenario),
+			      scenario);
+}
+
+void rdt_sched_tally(const struct rdt_sched_tally *tally)
+{
+	if (rdt_channel->request.action == RDT_ACTION_RECORD)
+		return;
+	rdt_channel->totals.tallied = true;
+	rdt_tally_add(&rdt_channel->totals.tally, tally);
+}
+
+void rdt_sched_focus(bool on)
+{
+	rdt_engine.focused = on;
+	if (!on)
+		rdt_channel->coverage.focused = true;
+}

@@ -1,0 +1,27 @@
+/*
+ * Partial order sampling: each pending operation has a random priority, which is drawn again when
+ * an operation that conflicts with it runs.
+ */
+#include "lib/sched/search/strategy.h"
+#include "lib/sched/shadow.h"
+
+static bool conflict(const struct rdt_op *one, const struct rdt_op *other)
+{
+	return ((uintptr_t)one->object ^ (uintptr_t)other->object) < RDT_GRANULE && one->object &&
+	       (rdt_op_writes(one->kind) || rdt_op_writes(other->kind));
+}
+
+static struct rdt_thread *pos_pick(const struct rdt_options *options)
+{
+	const struct rdt_thread_list *ready = &options->ready;
+	struct rdt_thread *picked;
+
+	rdt_engine.current->priority = rdt_roll();
+	picked = rdt_highest_priority(ready);
+	for (uint32_t i = 0; i < ready->count; i++)
+		if (ready->at[i] != picked && conflict(&ready->at[i]->op, &picked->op))
+			ready->at[i]->priority = rdt_roll();
+	return picked;
+}
+
+const struct rdt_strategy rdt_pos = { .pick = pos_pick };

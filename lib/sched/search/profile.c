@@ -1,0 +1,104 @@
+#include "lib/sched/search/profile.h"
+
+#include "lib/sched/search/drivers.h"
+#include "lib/sched/search/strategy.h"
+#include "lib/sched/shadow.h"
+
+#define LOGGED_STEPS 16384
+#define DRAWS_PER_OBJECT 4
+#define SITE_TABLE_SIZE (4 * RDT_PROFILE_SITES)
+
+struct logged_step {
+	uintptr_t granule;
+	uint32_t site;
+	uint32_t slot;
+};
+
+struct rdt_profile *rdt_profile;
+
+static struct {
+	uint32_t length;
+	uint32_t contested;
+	struct logged_step steps[LOGGED_STEPS];
+} logbook;
+
+void rdt_profile_reserve(void)
+{
+	rdt_profile = rdt_reserve(0, sizeof(*rdt_profile), RDT_SHARED);
+}
+
+void rdt_profile_forget(void)
+{
+	*rdt_profile = (struct rdt_profile){ 0 };
+}
+
+void rdt_profile_begin(void)
+{
+	logbook.length = logbook.contested = 0;
+}
+
+void rdt_profile_step(const struct rdt_thread *picked, bool contested)
+{
+	logbook.contested += contested;
+	if (logbook.length < LOGGED_STEPS && picked->op.site)
+		logbook.steps[logbook.length++] =
+			(struct logged_step){ (uintptr_t)picked->op.object & ~(RDT_GRANULE - 1),
+					      picked->op.site, picked->slot };
+}
+
+static void list_sites(void)
+{
+	uint32_t listed[SITE_TABLE_SIZE] = { 0 };
+
+	rdt_profile->site_count = 0;
+	for (uint32_t i = 0; i < logbook.length && rdt_profile->site_count < RDT_PROFILE_SITES;
+	     i++) {
+		uint32_t site = logbook.steps[i].site, at = site % SITE_TABLE_SIZE;
+
+		while (listed[at] && listed[at] != site)
+			at = (at + 1) % SITE_TABLE_SIZE;
+		if (!listed[at])
+			listed[at] = rdt_profile->sites[rdt_profile->site_count++] = site;
+	}
+}
+
+/* False if only one thread touched it. */
+static bool weigh(struct rdt_profiled_object *object, const struct logged_step *drawn)
+{
+	bool shared = false;
+
+	*object = (struct rdt_profiled_object){ .name = rdt_lasting_name_of(
+							(const void *)drawn->granule) };
+	for (uint32_t i = 0; i < logbook.length; i++) {
+		if (logbook.steps[i].granule == drawn->granule) {
+			object->weights[logbook.steps[i].slot]++;
+			shared |= logbook.steps[i].slot != drawn->slot;
+		}
+	}
+	for (uint32_t slot = rdt_engine.thread_count - 1; slot > 0; slot--)
+		object->weights[rdt_threads[slot].parent] += object->weights[slot];
+	return shared;
+}
+
+static void draw_objects(void)
+{
+	uint32_t count = 0;
+
+	for (int draws = 0; logbook.length && count < RDT_PROFILE_OBJECTS &&
+			    draws < RDT_PROFILE_OBJECTS * DRAWS_PER_OBJECT;
+	     draws++) {
+		const struct logged_step *drawn = &logbook.steps[rdt_roll_below(logbook.length)];
+
+		if (drawn->granule && weigh(&rdt_profile->objects[count], drawn))
+			count++;
+	}
+	rdt_profile->object_count = count;
+}
+
+void rdt_profile_end(void)
+{
+	rdt_profile->steps = rdt_engine.steps;
+	rdt_profile->contested_steps = logbook.contested;
+	list_sites();
+	draw_objects();
+}

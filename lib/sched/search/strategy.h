@@ -1,0 +1,55 @@
+/* A strategy picks among the threads that are ready. Yields and timers are handled for it. */
+#ifndef RDT_SCHED_SEARCH_STRATEGY_H
+#define RDT_SCHED_SEARCH_STRATEGY_H
+
+#include "lib/sched/engine.h"
+
+struct rdt_strategy {
+	/* May be NULL. */
+	void (*begin)(void);
+	/* May be NULL. The child already has a random priority. */
+	void (*spawned)(struct rdt_thread *child);
+	/* At least one thread is ready. May return any of the options. */
+	struct rdt_thread *(*pick)(const struct rdt_options *options);
+};
+
+extern const struct rdt_strategy rdt_pct, rdt_pos, rdt_surw, rdt_walk, rdt_stall;
+
+/* The schedule's own stream. */
+extern uint64_t rdt_dice;
+
+static inline uint64_t rdt_roll(void)
+{
+	rdt_dice += UINT64_C(0x9e3779b97f4a7c15);
+	return rdt_mix(rdt_dice >> 7, rdt_dice);
+}
+
+static inline uint32_t rdt_roll_below(uint32_t bound)
+{
+	return (uint32_t)((rdt_roll() >> 32) * bound >> 32);
+}
+
+/* Never true for 0. */
+static inline bool rdt_roll_one_in(uint32_t times)
+{
+	return times && !rdt_roll_below(times);
+}
+
+static inline struct rdt_thread *rdt_roll_thread(const struct rdt_thread_list *list)
+{
+	return list->at[list->count > 1 ? rdt_roll_below(list->count) : 0];
+}
+
+#define RDT_ROLL_AMONG(array) ((array)[rdt_roll_below(RDT_LENGTH(array))])
+
+static inline struct rdt_thread *rdt_highest_priority(const struct rdt_thread_list *list)
+{
+	struct rdt_thread *highest = list->at[0];
+
+	for (uint32_t i = 1; i < list->count; i++)
+		if (list->at[i]->priority > highest->priority)
+			highest = list->at[i];
+	return highest;
+}
+
+#endif

@@ -1,0 +1,283 @@
+#include "lib/sched/shadow.h"
+
+#include "lib/sched/engine.h"
+#include "lib/sched/failure.h"
+#include "lib/sched/image.h"
+#include "lib/sched/memory.h"
+#include "lib/sched/sites.h"
+
+#define POISONED UINT32_MAX
+#define POOL_ITEMS (32U << 20)
+/* Memory that is not the program's shares a page's worth, which is the same in every process. */
+#define FOREIGN_SLOTS 512
+
+struct access {
+	uint32_t site;
+	uint32_t slot;
+	/* Of that thread's own clock, which starts at 1. */
+	uint32_t time;
+	/* For a read: another that is not ordered with it. */
+	uint32_t next;
+};
+
+struct cell {
+	uint32_t *slot;
+	struct access write;
+	struct access read;
+	uint32_t object;
+};
+
+/* A granule that is synchronised through. */
+struct object {
+	uint32_t clock;
+	uint32_t width;
+	/* The pasts of its last writer, of its readers since, and of all that released it. */
+	uint64_t written;
+	uint64_t read;
+	uint64_t released;
+};
+
+/* Items are named by index, and 0 is none. */
+static struct {
+	uint32_t *arena;
+	uint32_t *globals;
+	uint32_t foreign[FOREIGN_SLOTS];
+	struct cell *cells;
+	struct access *reads;
+	struct object *objects;
+	uint32_t *clocks;
+	uint32_t cell_count, read_count, object_count, clock_count;
+} shadow;
+
+static uint32_t thread_clocks[RDT_MAX_FIBERS][RDT_MAX_FIBERS];
+
+void rdt_shadow_open(void)
+{
+	size_t globals = (size_t)(__stop_rdt_globals - __start_rdt_globals) / RDT_GRANULE + 1;
+
+	shadow.arena =
+		rdt_reserve(0, RDT_ARENA_BYTES / RDT_GRANULE * sizeof(uint32_t), RDT_PRIVATE);
+	shadow.globals = rdt_reserve(0, globals * sizeof(uint32_t), RDT_PRIVATE);
+	shadow.cells = rdt_reserve(0, POOL_ITEMS * sizeof(struct cell), RDT_PRIVATE);
+	shadow.reads = rdt_reserve(0, POOL_ITEMS * sizeof(struct access), RDT_PRIVATE);
+	shadow.objects = rdt_reserve(0, POOL_ITEMS * sizeof(struct object), RDT_PRIVATE);
+	shadow.clocks = rdt_reserve(0, POOL_ITEMS * sizeof(uint32_t), RDT_PRIVATE);
+}
+
+void rdt_shadow_reset(size_t heap_bytes)
+{
+	for (uint32_t i = 1; i < shadow.cell_count; i++)
+		*shadow.cells[i].slot = 0;
+	rdt_wipe(shadow.arena, heap_bytes / RDT_GRANULE * sizeof(uint32_t));
+	shadow.cell_count = shadow.read_count = shadow.object_count = shadow.clock_count = 1;
+}
+
+void rdt_shadow_adopt(struct rdt_thread *thread)
+{
+	thread->clock = thread_clocks[thread->slot];
+	for (uint32_t other = 0; other < thread->slot; other++) {
+		thread->clock[other] = 0;
+		thread_clocks[other][thread->slot] = 0;
+	}
+	thread->clock[thread->slot] = 1;
+}
+
+static uint32_t draw_from_pool(uint32_t *count, uint32_t wanted)
+{
+	if (RDT_UNLIKELY(*count + wanted > POOL_ITEMS))
+		rdt_refuse(RDT_RESULT_TOO_LARGE, "touches more than 256 MiB in one schedule");
+	*count += wanted;
+	return *count - wanted;
+}
+
+static inline uint32_t *slot_of(uintptr_t address)
+{
+	uintptr_t globals = (uintptr_t)__start_rdt_globals;
+
+	if (address - RDT_ARENA < RDT_ARENA_BYTES)
+		return &shadow.arena[(address - RDT_ARENA) / RDT_GRANULE];
+	if (address - globals < (uintptr_t)__stop_rdt_globals - globals)
+		return &shadow.globals[(address - globals) / RDT_GRANULE];
+	return &shadow.foreign[address / RDT_GRANULE % FOREIGN_SLOTS];
+}
+
+static inline struct cell *cell_of(uintptr_t address, bool writes)
+{
+	uint32_t *slot = slot_of(address);
+
+	if (RDT_UNLIKELY(*slot == POISONED))
+		rdt_heap_misused((const void *)address, writes);
+	if (!*slot) {
+		*slot = draw_from_pool(&shadow.cell_count, 1);
+		shadow.cells[*slot] = (struct cell){ .slot = slot };
+	}
+	return &shadow.cells[*slot];
+}
+
+static inline bool happened_before(const struct access *access)
+{
+	return access->time <= rdt_engine.current->clock[access->slot];
+}
+
+static inline void judge(const struct access *earlier, uint32_t site)
+{
+	if (RDT_UNLIKELY(!happened_before(earlier))) {
+		rdt_sites_suspect(earlier->site);
+		rdt_sites_suspect(site);
+	}
+}
+
+static inline void stamp(struct access *access, uint32_t site)
+{
+	const struct rdt_thread *self = rdt_engine.current;
+
+	access->site = site;
+	access->slot = self->slot;
+	access->time = self->clock[self->slot];
+}
+
+static inline void note_read(struct cell *cell, uint32_t site)
+{
+	struct access *read = &cell->read;
+
+	judge(&cell->write, site);
+	/* A write that races an earlier read races this one too, which can therefore replace it. */
+	while (!happened_before(read)) {
+		if (!read->next) {
+			read->next = draw_from_pool(&shadow.read_count, 1);
+			shadow.reads[read->next] = (struct access){ 0 };
+		}
+		read = &shadow.reads[read->next];
+	}
+	stamp(read, site);
+}
+
+static inline void note_write(struct cell *cell, uint32_t site)
+{
+	judge(&cell->write, site);
+	judge(&cell->read, site);
+	for (uint32_t i = cell->read.next; i; i = shadow.reads[i].next)
+		judge(&shadow.reads[i], site);
+	cell->read = (struct access){ 0 };
+	stamp(&cell->write, site);
+}
+
+static inline void note_range(uintptr_t address, size_t size, bool writes, uint32_t site)
+{
+	uintptr_t end = address + size;
+
+	for (; address < end; address = (address | (RDT_GRANULE - 1)) + 1) {
+		/* What main() does before it starts a thread races with nothing. */
+		if (rdt_engine.thread_count == 1 && *slot_of(address) != POISONED)
+			continue;
+		if (writes)
+			note_write(cell_of(address, true), site);
+		else
+			note_read(cell_of(address, false), site);
+	}
+}
+
+void rdt_shadow_read(const void *address, size_t size, uint32_t site)
+{
+	/* Constants lie below the globals. */
+	if ((uintptr_t)address >= (uintptr_t)__start_rdt_globals)
+		note_range((uintptr_t)address, size, false, site);
+}
+
+void rdt_shadow_write(const void *address, size_t size, uint32_t site)
+{
+	note_range((uintptr_t)address, size, true, site);
+}
+
+void rdt_shadow_check(const void *object)
+{
+	if (RDT_UNLIKELY(*slot_of((uintptr_t)object) == POISONED))
+		rdt_heap_misused(object, false);
+}
+
+void rdt_shadow_poison(uintptr_t start, size_t size)
+{
+	uint32_t *slots = slot_of(start);
+
+	for (size_t i = 0; i < (size + RDT_GRANULE - 1) / RDT_GRANULE; i++)
+		slots[i] = POISONED;
+}
+
+void rdt_shadow_free(uintptr_t start, size_t size, uint32_t site)
+{
+	const uint32_t *slots = slot_of(start);
+
+	for (size_t i = 0; i < (size + RDT_GRANULE - 1) / RDT_GRANULE; i++)
+		if (slots[i])
+			note_write(&shadow.cells[slots[i]], site);
+	rdt_shadow_poison(start, size);
+}
+
+static struct object *object_of(const void *address)
+{
+	struct cell *cell = cell_of((uintptr_t)address, false);
+
+	if (!cell->object) {
+		cell->object = draw_from_pool(&shadow.object_count, 1);
+		shadow.objects[cell->object] = (struct object){ 0 };
+	}
+	return &shadow.objects[cell->object];
+}
+
+static inline void join_clock(uint32_t *restrict into, const uint32_t *restrict from,
+			      uint32_t width)
+{
+	for (uint32_t i = 0; i < width; i++)
+		into[i] = into[i] > from[i] ? into[i] : from[i];
+}
+
+void rdt_shadow_acquire(const void *address)
+{
+	struct rdt_thread *self = rdt_engine.current;
+	const struct object *object = object_of(address);
+
+	join_clock(self->clock, &shadow.clocks[object->clock], object->width);
+	if (rdt_engine.hashes_states)
+		self->past = rdt_mix(self->past, object->released);
+}
+
+static void widen(struct object *object, uint32_t width)
+{
+	uint32_t clock = draw_from_pool(&shadow.clock_count, width);
+
+	for (uint32_t i = 0; i < width; i++)
+		shadow.clocks[clock + i] = i < object->width ? shadow.clocks[object->clock + i] : 0;
+	object->clock = clock;
+	object->width = width;
+}
+
+void rdt_shadow_release(const void *address)
+{
+	struct rdt_thread *self = rdt_engine.current;
+	struct object *object = object_of(address);
+
+	if (object->width < rdt_engine.thread_count)
+		widen(object, rdt_engine.thread_count);
+	join_clock(&shadow.clocks[object->clock], self->clock, object->width);
+	self->clock[self->slot]++;
+	object->released += self->past;
+}
+
+void rdt_shadow_depend(const void *address, bool writes)
+{
+	struct rdt_thread *self = rdt_engine.current;
+	struct object *object;
+
+	/* The operation is about to fail the schedule, in its own words. */
+	if (*slot_of((uintptr_t)address) == POISONED)
+		return;
+	object = object_of(address);
+	self->past = rdt_mix(self->past, object->written);
+	if (writes) {
+		self->past = rdt_mix(self->past, object->read);
+		object->written = self->past;
+		object->read = 0;
+	} else {
+		object->read += self->past;
+	}
+}
