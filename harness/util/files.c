@@ -120,6 +120,21 @@ int rdt_folder_make(const char *path)
 	return 0;
 }
 
+int rdt_folder_make_temporary(const char *purpose, char **path)
+{
+	const char *parent = getenv("TMPDIR");
+	int err;
+
+	*path = rdt_format("%s/rdmatorture-%s-XXXXXX", parent && parent[0] ? parent : "/tmp",
+			   purpose);
+	if (mkdtemp(*path))
+		return 0;
+	err = -errno;
+	free(*path);
+	*path = NULL;
+	return err;
+}
+
 int rdt_folder_list(const char *path, struct rdt_strings *names)
 {
 	struct dirent **entries;

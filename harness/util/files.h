@@ -24,6 +24,8 @@ int rdt_file_write_text(const char *path, const char *text);
 
 /* Makes the parents too. The folder may exist. */
 int rdt_folder_make(const char *path);
+/* Makes a new private folder under $TMPDIR or /tmp. *@path is a new string, or NULL on failure. */
+int rdt_folder_make_temporary(const char *purpose, char **path);
 /* Adds the names in a folder to @names, sorted, without "." and "..". */
 int rdt_folder_list(const char *path, struct rdt_strings *names);
 /* Follows no links. @path may be missing. */

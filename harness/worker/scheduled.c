@@ -11,11 +11,6 @@
 
 #define LEDGER_SLOTS 128
 
-static void announce(const char *setting)
-{
-	rdt_note(0, setting);
-}
-
 static void report(const struct rdt_tally *tally)
 {
 	rdt_sched_tally(&(struct rdt_sched_tally){
@@ -32,9 +27,10 @@ int main(int argc, char **argv)
 {
 	struct rdt_scheduler_hooks hooks = { .choose = rdt_sched_choose, .focus = rdt_sched_focus };
 	struct rdt_tally tally = { 0 };
-	struct rdt_run run = {
-		.backend = &rdt_backend_core, .threads = 2, .tally = &tally, .announce = announce
-	};
+	struct rdt_run run = { .backend = &rdt_backend_core,
+			       .threads = 2,
+			       .tally = &tally,
+			       .announce = rdt_sched_describe };
 	struct rdt_batch_length length = { .rounds = 1 };
 	struct rdt_orders orders = { 0 };
 	struct rdt_random unused = { 0 };

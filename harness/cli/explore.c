@@ -1,0 +1,195 @@
+/* The explore command. */
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/flags.h"
+#include "harness/explore/quest.h"
+#include "harness/report/progress.h"
+#include "harness/run/catalog.h"
+#include "harness/util/interrupt.h"
+
+#define DEFAULT_DURATION_MS 10000
+#define DEFAULT_PREEMPTIONS 2
+#define MOST_JOBS 256
+
+static const char *const strategies[RDT_STRATEGIES + 1] = {
+	[RDT_STRATEGY_MIXED] = "mixed", [RDT_STRATEGY_PCT] = "pct",
+	[RDT_STRATEGY_POS] = "pos",	[RDT_STRATEGY_SURW] = "surw",
+	[RDT_STRATEGY_WALK] = "walk",	[RDT_STRATEGY_STALL] = "stall",
+};
+static const char *const sanitizers[] = { "thread", "none", NULL };
+
+/* The flags that the quest does not hold as they are. */
+struct wishes {
+	const char *program;
+	const char *fault;
+	const char *strategy;
+	const char *sanitizer;
+	const char *out;
+	struct rdt_strings designs;
+	struct rdt_strings operands;
+	bool seeded;
+};
+
+static uint64_t count_processors(void)
+{
+	cpu_set_t allowed;
+	int count = sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed);
+
+	return count < MOST_JOBS ? (uint64_t)count : MOST_JOBS;
+}
+
+static const char *find_conflict(const struct rdt_quest *quest, const struct wishes *wishes)
+{
+	if (wishes->program && (wishes->fault || wishes->designs.count))
+		return "--fault and --design are about the core; leave them out with --program";
+	if (quest->exhaustive && wishes->strategy)
+		return "--exhaustive tries every schedule; leave out --strategy";
+	if (!quest->exhaustive && (quest->preemptions_required || quest->unreduced))
+		return "--preemptions and --no-reduction need --exhaustive";
+	return NULL;
+}
+
+static void fill_defaults(struct rdt_quest *quest, const struct wishes *wishes)
+{
+	bool limited = quest->schedules || quest->duration_ms;
+	uint32_t seed = 1;
+
+	while (wishes->strategy && strcmp(wishes->strategy, strategies[quest->strategy]) != 0)
+		quest->strategy++;
+	if (!wishes->seeded)
+		quest->seed = getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : 1;
+	if (!quest->exhaustive && !limited)
+		quest->duration_ms = DEFAULT_DURATION_MS;
+	if (!quest->preemptions_required)
+		quest->preemptions = limited ? RDT_MAX_PREEMPTION_BOUND : DEFAULT_PREEMPTIONS;
+}
+
+static enum rdt_exit_code aim(struct rdt_quest *quest, const struct wishes *wishes)
+{
+	bool sanitized = wishes->sanitizer && strcmp(wishes->sanitizer, "thread") == 0;
+	RDT_AUTOFREE char *core = rdt_program_core_path(sanitized);
+	RDT_AUTOFREE char *complaint = rdt_program_open(wishes->program ? wishes->program : core,
+							sanitized, &quest->program);
+	enum rdt_exit_code code = RDT_EXIT_USAGE;
+
+	if (!complaint && !wishes->program)
+		complaint = rdt_catalog_load(&quest->catalog);
+	if (complaint && !wishes->program)
+		code = RDT_EXIT_ERROR;
+	if (!complaint && wishes->program)
+		complaint = rdt_quest_aim_at_program(quest, wishes->program, &wishes->operands);
+	else if (!complaint)
+		complaint = rdt_quest_aim_at_core(quest, &wishes->operands, wishes->fault,
+						  &wishes->designs);
+	if (!complaint)
+		return RDT_EXIT_CLEAN;
+	rdt_complain("%s", complaint);
+	return code;
+}
+
+static enum rdt_exit_code explore(struct rdt_quest *quest, const struct wishes *wishes, char **argv)
+{
+	const char *conflict = find_conflict(quest, wishes);
+	struct rdt_recorder *recorder;
+	enum rdt_exit_code code;
+
+	if (conflict) {
+		rdt_complain("%s", conflict);
+		return RDT_EXIT_USAGE;
+	}
+	fill_defaults(quest, wishes);
+	rdt_interrupt_catch();
+	code = aim(quest, wishes);
+	if (code == RDT_EXIT_CLEAN)
+		code = rdt_recorder_open(wishes->out, argv, NULL, &recorder);
+	if (code != RDT_EXIT_CLEAN)
+		return code;
+	if (!quest->exhaustive)
+		rdt_progress_say("Exploring with seed %" PRIu64 ".", quest->seed);
+	rdt_quest_plan(quest, recorder);
+	rdt_quest_search(quest, recorder);
+	rdt_quest_report(quest, recorder);
+	if (rdt_interrupted())
+		rdt_recorder_error(recorder, "interrupted");
+	code = rdt_recorder_close(recorder);
+	return quest->too_large ? RDT_EXIT_USAGE : code;
+}
+
+static const struct rdt_usage usage = {
+	.synopsis = "explore [WORKLOAD...] [FLAG...]\n"
+		    "       rdmatorture explore --program PATH [FLAG...] [-- ARGUMENT...]",
+	.description =
+		"Runs the reference core, or a program built with \"rdmatorture cc\", under a deterministic\n"
+		"scheduler that tries one interleaving after another. A finding is shrunk, drawn as a\n"
+		"timeline, and can be replayed exactly. With no workload named, all of the core's are run.",
+	.examples = "rdmatorture explore\n"
+		    "rdmatorture explore --fault destroy-skips-wait --stop-at-first\n"
+		    "rdmatorture explore cancel-vs-complete --exhaustive\n"
+		    "rdmatorture explore --program ./queue --sanitizer thread -- 4\n",
+};
+
+static int parse(int argc, char **argv, struct rdt_quest *quest, struct wishes *wishes)
+{
+	const struct rdt_flag flags[] = {
+		{ "schedules", "N", "stop after this many in all", .number = &quest->schedules,
+		  .min = 1 },
+		{ "duration", "D", "stop after this long (10s, without --schedules)",
+		  .duration_ms = &quest->duration_ms },
+		{ "seed", "S", "the same seed gives the same schedules (random)",
+		  .number = &quest->seed, .given = &wishes->seeded },
+		{ "strategy", "NAME", "pct, pos, surw, walk or stall (mixed)",
+		  .text = &wishes->strategy, .choices = strategies },
+		{ "exhaustive", NULL, "try every schedule, under a rising bound on preemptions",
+		  .on = &quest->exhaustive },
+		{ "preemptions", "N",
+		  "the bound to reach (2; with a limit, as high as that allows)",
+		  .number = &quest->preemptions, .max = RDT_MAX_PREEMPTION_BOUND,
+		  .given = &quest->preemptions_required },
+		{ "no-reduction", NULL, "search on from states that were seen before",
+		  .on = &quest->unreduced },
+		{ "sanitizer", "NAME", "thread: let ThreadSanitizer judge each schedule too",
+		  .text = &wishes->sanitizer, .choices = sanitizers },
+		{ "fault", "NAME", "plant a fault in the core", .text = &wishes->fault },
+		{ "design", "KEY=VALUE", "fix one of the core's designs",
+		  .list = &wishes->designs },
+		{ "program", "PATH", "explore this instead of the core", .text = &wishes->program },
+		{ "max-steps", "N", "a longer schedule is a livelock (2000000)",
+		  .number = &quest->max_steps, .min = 1, .max = INT64_MAX },
+		{ "jobs", "N", "processes to search with (one for each core)",
+		  .number = &quest->jobs, .min = 1, .max = MOST_JOBS },
+		{ "stop-at-first", NULL, "end at the first finding", .on = &quest->stop_at_first },
+		{ "out", "DIR", "where results go (a new folder under results/)",
+		  .text = &wishes->out },
+	};
+	struct rdt_usage with_flags = usage;
+
+	with_flags.flags = flags;
+	with_flags.flag_count = RDT_COUNT(flags);
+	return rdt_flags_parse(&with_flags, argc, argv, &wishes->operands);
+}
+
+static int explore_main(int argc, char **argv)
+{
+	struct rdt_quest quest = { .jobs = count_processors(), .max_steps = RDT_DEFAULT_MAX_STEPS };
+	struct wishes wishes = { 0 };
+	int code = parse(argc, argv, &quest, &wishes);
+
+	if (code == RDT_FLAGS_PARSED)
+		code = explore(&quest, &wishes, argv);
+	rdt_quest_free(&quest);
+	rdt_strings_free(&wishes.designs);
+	rdt_strings_free(&wishes.operands);
+	return code;
+}
+
+static const struct rdt_command explore_command = {
+	.name = "explore",
+	.summary = "run the core, or a program, under the deterministic scheduler",
+	.main = explore_main,
+};
+RDT_COMMAND(explore_command);

@@ -1,0 +1,139 @@
+#include "harness/explore/capture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/explore/case.h"
+#include "harness/explore/shrink.h"
+#include "harness/explore/timeline.h"
+#include "harness/report/progress.h"
+#include "harness/util/json.h"
+#include "harness/util/quote.h"
+
+static bool record_schedule(const struct rdt_catch *caught, struct rdt_plan *plan)
+{
+	RDT_AUTOFREE char *complaint = rdt_server_ask(caught->server, RDT_ACTION_RECORD);
+
+	rdt_plan_copy(plan, &caught->server->channel->recorded);
+	return !complaint && rdt_diagnosis_recurs(caught->diagnosis, caught->server);
+}
+
+static bool trace_case(struct rdt_case *known, const struct rdt_catch *caught,
+		       struct rdt_server *server)
+{
+	RDT_AUTOFREE char *complaint = rdt_case_trace(known, server);
+
+	if (complaint || !rdt_diagnosis_recurs(caught->diagnosis, server))
+		return false;
+	known->diagnosis = rdt_diagnose(server);
+	known->trace_hash = server->channel->ending.hash;
+	known->preemptions = server->channel->ending.preemptions;
+	known->steps = server->channel->ending.steps;
+	return true;
+}
+
+/* Shrinking reuses a process, so what it gives is checked in a new one, as a replay will be. */
+static bool shrink_and_trace(struct rdt_case *known, const struct rdt_catch *caught,
+			     struct rdt_server *server)
+{
+	if (!rdt_shrink(server, caught->invocation, caught->diagnosis, &known->plan))
+		return false;
+	if (trace_case(known, caught, server))
+		return true;
+	rdt_plan_copy(&known->plan, &caught->server->channel->recorded);
+	return trace_case(known, caught, server);
+}
+
+static void store_files(const struct rdt_case *known, const struct rdt_server *server,
+			struct rdt_recorder *recorder, const char *id)
+{
+	RDT_AUTOFREE char *folder = rdt_format("%s/findings/%s", rdt_recorder_folder(recorder), id);
+	RDT_AUTOFREE char *case_path = rdt_format("%s/" RDT_CASE_FILE, folder);
+	RDT_AUTOFREE char *program_path = rdt_format("%s/" RDT_KEPT_PROGRAM, folder);
+	RDT_AUTOFREE char *reason = NULL;
+	json_t *json = rdt_case_to_json(known, true);
+	int err = rdt_json_write(case_path, json);
+
+	json_decref(json);
+	if (!err)
+		err = rdt_program_keep(server->program, program_path);
+	if (!err)
+		return;
+	reason = rdt_format("cannot write to %s: %s", folder, strerror(-err));
+	rdt_recorder_error(recorder, reason);
+}
+
+static void attach_texts(const struct rdt_case *known, const struct rdt_server *server,
+			 struct rdt_recorder *recorder, const char *id)
+{
+	RDT_AUTOFREE char *timeline = rdt_timeline_draw(server, RDT_TRACE_STEPS);
+	RDT_AUTOFREE char *stacks = rdt_describe_stacks(server);
+	RDT_AUTOFREE char *output = rdt_server_log(server);
+
+	rdt_recorder_attach(recorder, id, "timeline.txt", timeline);
+	rdt_recorder_attach(recorder, id, "output.txt", output);
+	/* The account of a race already has the frames that matter. */
+	if (known->diagnosis.report)
+		rdt_recorder_attach(recorder, id, "sanitizer.txt", known->diagnosis.report);
+	else
+		rdt_recorder_attach(recorder, id, "stacks.txt", stacks);
+}
+
+static void record_finding(const struct rdt_case *known, const struct rdt_catch *caught,
+			   const struct rdt_server *server, struct rdt_recorder *recorder)
+{
+	const struct rdt_trace *trace = &server->channel->trace;
+	RDT_AUTOFREE char *setting = rdt_printable_bytes(trace->scenario, sizeof(trace->scenario));
+	RDT_AUTOFREE char *timeline = rdt_timeline_draw(server, RDT_SHORT_TIMELINE);
+	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
+	struct rdt_finding finding = {
+		.invariant = known->diagnosis.invariant,
+		.signature = known->diagnosis.signature,
+		.account = known->diagnosis.account,
+		.setting = setting,
+		.hits = 1,
+		.seconds = caught->seconds,
+		.schedules = caught->schedules,
+		.history = history,
+		.history_length = rdt_timeline_history(server, history, RDT_COUNT(history)),
+		.timeline = timeline,
+		.job = rdt_case_to_json(known, false),
+	};
+	struct rdt_receipt receipt = rdt_recorder_finding(recorder, caught->run, &finding);
+
+	json_decref(finding.job);
+	if (!receipt.stored)
+		return;
+	store_files(known, server, recorder, receipt.id);
+	attach_texts(known, server, recorder, receipt.id);
+}
+
+static struct rdt_case *open_case(const struct rdt_catch *caught)
+{
+	const struct rdt_strings *arguments = &caught->invocation->arguments;
+	struct rdt_case *known = rdt_alloc(sizeof(*known));
+
+	known->origin = caught->origin ? rdt_format("%s", caught->origin) : NULL;
+	known->has_sanitizer = caught->server->program->has_sanitizer;
+	known->invocation.max_steps = caught->invocation->max_steps;
+	for (size_t i = 0; i < arguments->count; i++)
+		rdt_strings_add(&known->invocation.arguments, "%s", arguments->items[i]);
+	return known;
+}
+
+bool rdt_capture(const struct rdt_catch *caught, struct rdt_recorder *recorder)
+{
+	struct rdt_case *known = open_case(caught);
+	struct rdt_server server;
+	RDT_AUTOFREE char *complaint = rdt_server_start(&server, caught->server->program);
+	bool recurs;
+
+	rdt_progress_show("shrinking: %s", caught->diagnosis->signature);
+	recurs = !complaint && record_schedule(caught, &known->plan) &&
+		 shrink_and_trace(known, caught, &server);
+	if (recurs)
+		record_finding(known, caught, &server, recorder);
+	rdt_server_stop(&server);
+	rdt_case_free(known);
+	return recurs;
+}

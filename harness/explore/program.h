@@ -1,0 +1,41 @@
+/* A program that "rdmatorture cc" built, as a file. */
+#ifndef RDT_EXPLORE_PROGRAM_H
+#define RDT_EXPLORE_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "harness/logs/symbols.h"
+
+/* The section in which a program carries its ThreadSanitizer build. */
+#define RDT_TWIN_SECTION ".rdt_twin"
+
+struct rdt_program {
+	/* What is run: a copy of the file that was named, or of its twin. */
+	char *executable;
+	char *temporary_folder;
+	bool has_sanitizer;
+	/* The executable's contents, as they were when it was opened. */
+	char *bytes;
+	size_t size;
+	struct rdt_symbols *symbols;
+};
+
+/* Returns NULL, or a new complaint. Close the program either way. */
+char *rdt_program_open(const char *path, bool wants_sanitizer, struct rdt_program *program);
+void rdt_program_close(struct rdt_program *program);
+/* Where the core's scheduled worker is. The caller frees it. */
+char *rdt_program_core_path(bool wants_sanitizer);
+
+/* Writes a copy of the executable. Returns zero or a negative errno. */
+int rdt_program_keep(const struct rdt_program *program, const char *path);
+
+/* The source line that a return address stands for. Inlined code of headers is passed over. */
+struct rdt_location rdt_program_locate(const struct rdt_program *program, uint32_t site);
+/* "name" or "name+8", in a new string. */
+char *rdt_program_name_global(const struct rdt_program *program, uint64_t address);
+
+bool rdt_elf_has_section(const char *path, const char *name);
+
+#endif

@@ -1,0 +1,19 @@
+/* Makes a failing schedule as simple as it can be while it fails in the same way. */
+#ifndef RDT_EXPLORE_SHRINK_H
+#define RDT_EXPLORE_SHRINK_H
+
+#include "harness/explore/diagnosis.h"
+
+/* Replaces @plan, unless it does not fail as @diagnosis says: then returns false. */
+bool rdt_shrink(struct rdt_server *server, const struct rdt_invocation *invocation,
+		const struct rdt_diagnosis *diagnosis, struct rdt_plan *plan);
+
+/*
+ * Searches the scenario that @plan's choices make for the same finding, and leaves the schedule
+ * in the channel's recorded plan. Takes what it runs from *@schedules.
+ */
+bool rdt_find_again(struct rdt_server *server, const struct rdt_invocation *invocation,
+		    const struct rdt_diagnosis *diagnosis, const struct rdt_plan *plan,
+		    uint64_t *schedules);
+
+#endif
