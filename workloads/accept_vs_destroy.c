@@ -51,6 +51,7 @@ static const struct rdt_workload accept_vs_destroy = {
 	.name = "accept-vs-destroy",
 	.summary = "Accept or reject a request while either end is destroyed",
 	.needs = RDT_CAP_CM,
+	.catches = "child-visible-early",
 	.sides = { "accept", "destroy" },
 	.variants = {
 		[DESTROY_CHILD] = { .name = "destroy-child" },

@@ -59,6 +59,8 @@ static const struct rdt_workload cancel_vs_complete = {
 	.summary = "Cancel a MAD while its completion is being delivered",
 	.needs = RDT_CAP_MAD,
 	.completions = true,
+	.catches = "cancel-ignores-running-callback send-error-skips-callback "
+		   "cancel-drops-qp-reference rmpp-cancel-early",
 	.sides = { "complete", "cancel" },
 	.variants = {
 		[UNSOLICITED] = { .name = "unsolicited", .needs = RDT_CAP_MAD_SEND_CALLBACK },

@@ -65,6 +65,8 @@ static const struct rdt_workload cancel_vs_response = {
 	.summary = "Cancel a request while its response arrives",
 	.needs = RDT_CAP_MAD,
 	.completions = true,
+	.catches = "response-matches-cancelled packet-read-after-handover work-put-before-run "
+		   "unmatched-response-keeps-agent",
 	.sides = { "response", "cancel" },
 	.variants = { [WAITING] = { .name = "waiting" },
 		      [STILL_SENDING] = { .name = "still-sending" } },

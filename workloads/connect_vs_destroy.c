@@ -80,6 +80,8 @@ static const struct rdt_workload connect_vs_destroy = {
 	.summary = "Destroy an endpoint at every stage of its connect",
 	.needs = RDT_CAP_CM,
 	.weight = 2,
+	.catches = "second-resolve-not-cancelled connect-wait-set-late connect-cancel-unlocked "
+		   "detached-connect-not-reset discarded-event-counted",
 	.sides = { "connect", "destroy" },
 	.variants = {
 		[ADDRESS] = { .name = "address" },

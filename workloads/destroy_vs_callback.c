@@ -112,6 +112,7 @@ static const struct rdt_workload destroy_vs_callback = {
 	.summary = "Destroy an endpoint, a CQ or an agent while its callback runs",
 	.needs = RDT_CAP_CM,
 	.weight = 2,
+	.catches = "destroy-skips-wait reap-skips-dead-check destroy-waits-for-itself",
 	.sides = { "callback", "destroy" },
 	.variants = {
 		[RESOLVED] = { .name = "resolved" },

@@ -64,6 +64,7 @@ static const struct rdt_workload disconnect_both = {
 	.name = "disconnect-both",
 	.summary = "Close a connection from both ends at once",
 	.needs = RDT_CAP_CM,
+	.catches = "connect-answered-twice qp-freed-under-connection",
 	.sides = { "client", "server" },
 	.variants = {
 		[DISCONNECT] = { .name = "disconnect" },

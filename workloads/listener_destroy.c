@@ -66,6 +66,8 @@ static const struct rdt_workload listener_destroy = {
 	.name = "listener-destroy",
 	.summary = "Destroy a listener while connect requests arrive",
 	.needs = RDT_CAP_CM,
+	.catches = "reject-keeps-reference listener-list-unlocked listener-forgets-children "
+		   "failed-request-abandoned",
 	.sides = { "request", "destroy" },
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

@@ -57,6 +57,7 @@ static const struct rdt_workload migrate_vs_event = {
 	.name = "migrate-vs-event",
 	.summary = "Move an endpoint to another channel while its events flow",
 	.needs = RDT_CAP_CM | RDT_CAP_MIGRATE | RDT_CAP_PEER_NOTICES,
+	.catches = "migrate-ignores-handler",
 	.sides = { "event", "migrate" },
 	.variants = {
 		[CLIENT] = { .name = "client" },

@@ -201,6 +201,7 @@ static const struct rdt_workload mixed = {
 	.summary = "Random operations from every thread on a small shared pool",
 	.needs = RDT_CAP_CM,
 	.weight = 2,
+	.catches = "rcu-skips-grace-period",
 	.sides = { "first", "others" },
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,

@@ -68,6 +68,7 @@ static const struct rdt_workload recv_vs_flush = {
 	.needs = RDT_CAP_CM,
 	.weight = 2,
 	.completions = true,
+	.catches = "repeat-not-filtered",
 	.sides = { "receive", "flush" },
 	.variants = {
 		[FLUSH] = { .name = "flush" },

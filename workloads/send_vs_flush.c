@@ -67,6 +67,9 @@ static const struct rdt_workload send_vs_flush = {
 	.needs = RDT_CAP_CM,
 	.weight = 2,
 	.completions = true,
+	.catches = "qp-destroy-skips-reaper flush-keeps-success late-post-not-flushed "
+		   "dead-qp-completes flush-overwritten qp-number-reused work-queued-twice "
+		   "arm-without-recheck",
 	.sides = { "send", "flush" },
 	.variants = {
 		[FLUSH] = { .name = "flush" },

@@ -52,6 +52,7 @@ static const struct rdt_workload timeout_vs_response = {
 	.summary = "Answer a request just as it times out or is retried",
 	.needs = RDT_CAP_MAD,
 	.completions = true,
+	.catches = "timeout-races-response",
 	.sides = { "timeout", "response" },
 	.variants = {
 		[LAST_TRY] = { .name = "last-try" },

@@ -43,6 +43,8 @@ static const struct rdt_workload unregister_vs_send = {
 	.summary = "Unregister a MAD agent while threads send on it",
 	.needs = RDT_CAP_MAD,
 	.completions = true,
+	.catches = "unregister-skips-wait unregister-leaves-timer unregister-drops-sends "
+		   "unregister-holds-lock",
 	.sides = { "send", "unregister" },
 	.crowd = RDT_CROWD_SIDE_0,
 	.fixture = &rdt_scene_fixture,
