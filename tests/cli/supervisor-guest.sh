@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# The supervisor with real guests.
+# shellcheck source=tests/tools/stand-in.sh
+source "$TOP/tests/tools/stand-in.sh"
+
+# Named, so that a host with a device of its own uses a guest too.
+kernel=linux-image-6.12-amd64
+
+test_one_guest_serves_both_drivers() {
+	expect_exit 0 rdmatorture run send-vs-flush connect-vs-destroy cancel-vs-complete \
+		--stack rxe,siw --kernel $kernel --duration 2s --out out
+	[[ $(grep -c '^Booting' output) == 1 ]] || fail "more than one boot"
+	expect_json out/summary.json '[.runs[] | select(.verdict == "pass")]
+		| (map(.stack) | unique) == ["rxe", "siw"] and length == 5
+		and all(.overlaps > 0 and .not_checked == [] and (.kernel | startswith("linux-image-6")))'
+	expect_output 'cancel-vs-complete on siw.*skipped: '
+}
+
+test_device_that_is_present_is_used_and_its_kernel_is_followed() {
+	stand_in <<-'EOF'
+		[[ $* == *--disposable* ]] && exit 3
+		[[ $workload == recv-vs-flush ]] &&
+			echo 'BUG: scheduling while atomic: racer/7/0x00000002' >/dev/kmsg
+	EOF
+	expect_exit 0 rdmatorture vm -- sh -c '
+		rdmatorture run send-vs-flush --stack rxe --duration 300ms --out stack &&
+		rdmatorture run send-vs-flush --device siw0 --duration 300ms --out device &&
+		! rdmatorture run recv-vs-flush --device rxe0 --duration 1ms --out logged'
+	expect_no_output 'Booting'
+	expect_json stack/summary.json '.runs[0] | .verdict == "pass" and .kernel == null'
+	expect_json device/summary.json '.runs[0] | .verdict == "pass" and .stack == "siw"'
+	expect_json logged/summary.json '.findings[0].invariant == "kernel-report"'
+}
+
+test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {
+	local invariant
+
+	stand_in <<-'EOF'
+		[[ $workload == connect-vs-destroy ]] && once_racing sh -c 'echo c >/proc/sysrq-trigger'
+		[[ $workload == recv-vs-flush ]] && once_racing kill -STOP $$
+	EOF
+	expect_exit 1 rdmatorture run connect-vs-destroy recv-vs-flush send-vs-flush --stack rxe \
+		--kernel $kernel --duration 9s --out out
+	expect_json out/summary.json '[.runs[].verdict] == ["fail", "fail", "pass"]
+		and [.findings[].invariant] == ["kernel-report", "hang"]'
+	for invariant in kernel-report hang; do
+		expect_json out/findings/$invariant-*/finding.json '(.history | length > 10)
+			and (.versions.kernel | startswith("6.12"))'
+	done
+	grep -q 'Kernel panic' out/findings/kernel-report-*/report.txt
+	grep -q 'sysrq: Show' out/findings/hang-*/kernel.log
+}
+
+test_guest_that_is_killed_is_an_error_and_an_interrupt_ends_the_next() {
+	local qemu
+
+	stand_in <<-'EOF'
+		once_racing touch "racing-$workload"
+	EOF
+	start_run recv-vs-flush send-vs-flush --stack rxe --kernel $kernel --duration 1h --out out
+	await test -e racing-recv-vs-flush
+	kill -KILL "$(pgrep -P "$run" qemu)"
+	await test -e racing-send-vs-flush
+	qemu=$(pgrep -P "$run" qemu)
+	kill -INT "$run"
+	expect_run_exit 99
+	is_gone "$qemu" || fail "QEMU was left running"
+	expect_json out/summary.json '.findings == [] and (.runs[0].reason | test("guest died"))'
+}
+
+test_guest_that_never_boots_is_an_error() {
+	mkdir bin
+	printf '#!/bin/sh\necho "no room for a guest" >&2\nexit 1\n' >bin/qemu-system-x86_64
+	chmod +x bin/qemu-system-x86_64
+	PATH=$PWD/bin:$PATH expect_exit 99 rdmatorture run --stack rxe --kernel $kernel --out out
+	expect_output 'no room for a guest'
+	expect_json out/summary.json '.verdict == "error"'
+}
