@@ -32,6 +32,9 @@ await() {
 
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "never came true: $*"
+		if [[ ${run:-} ]] && is_gone "$run" && [[ $1 != is_gone ]]; then
+			"$@" || fail "the run ended before this came true: $*; $(cat output)"
+		fi
 		sleep 0.05
 	done
 }
