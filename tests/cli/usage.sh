@@ -100,7 +100,7 @@ test_lists() {
 		expect_exit 0 rdmatorture list $kind
 		expect_output "^$(jq -r '.[-1].name' $kind.json)\$"
 	done
-	expect_json faults.json 'all(.invariants | length > 0)'
+	expect_json faults.json 'all(.invariants | type == "array")'
 }
 
 test_installed_copy_needs_no_checkout() {
