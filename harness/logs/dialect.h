@@ -32,6 +32,7 @@ struct rdt_draft {
 	char *signature;
 	char *headline;
 	char *text;
+	char kernel_release[65];
 	struct rdt_traces traces;
 	/* Lines for the account, between the headline and the traces. */
 	struct rdt_strings details;

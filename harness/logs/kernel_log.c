@@ -71,7 +71,8 @@ static const struct kind kinds[] = {
 	{ "INFO: trying to register non-static key*|BUG: key * has not been registered*",
 	  AFTER_TRACE, rdt_describe_call_trace, "uninitialised-lock",
 	  "A lock was used before it was initialised, or after it was freed" },
-	{ "BUG: MAX_* too low*", AFTER_TRACE, rdt_describe_lockdep_exhausted, "lockdep-exhausted",
+	{ "WARNING: chain_key collision*|BUG: MAX_* too low*", AFTER_TRACE,
+	  rdt_describe_lockdep_exhausted, "lockdep-exhausted",
 	  "Lockdep ran out of room and turned itself off" },
 
 	{ "BUG: sleeping function called from invalid context*|BUG: scheduling while atomic*",
@@ -188,13 +189,16 @@ static enum rdt_line_role place(struct rdt_draft *draft, const char *line)
 	return place_inside(draft, line);
 }
 
-/* "Tainted: G      D W": once it has oopsed, a kernel's later troubles tell nothing new. */
-static bool follows_an_oops(const struct rdt_draft *draft)
+/* "CPU: 1 PID: 9 Comm: a Tainted: G      D W          6.12.0 #1", or "Not tainted 6.12.0 #1" */
+static void read_banner(struct rdt_draft *draft)
 {
-	const char *line = rdt_lines_find(&draft->lines, "CPU: * Tainted: *");
-	const char *flags = line ? rdt_after(line, " Tainted: ") : "";
+	const char *line = rdt_lines_find(&draft->lines, "CPU: *ainted*");
+	const char *flags = line ? rdt_after(line, "ainted") : "";
+	const char *release = flags + strcspn(flags, RDT_DIGITS);
 
-	return memchr(flags, 'D', strcspn(flags, RDT_DIGITS)) != NULL;
+	RDT_COPY_SPAN(draft->kernel_release, release, strcspn(release, " "));
+	/* Once it has oopsed, a kernel's later troubles tell nothing new. */
+	draft->echo = memchr(flags, 'D', (size_t)(release - flags)) != NULL;
 }
 
 static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
@@ -214,7 +218,7 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	title.kind = kind->name;
 	title.what = kind->what;
 	draft->invariant = RDT_KERNEL_REPORT;
-	draft->echo = follows_an_oops(draft);
+	read_banner(draft);
 	rdt_kernel_traces_collect(draft, symbols, kind->ending == AFTER_SAMPLE);
 	/* The message of a WARN() comes between the cut line and the WARNING. */
 	message = draft->lines.count > 1 ? draft->lines.items[1] : "";

@@ -32,7 +32,7 @@ static const char accessors[] =
 
 static const char plumbing[] =
 	/* Reporting */
-	"dump_* show_* print_* *_report report_* warn* panic check_panic_on_warn die* oops_* "
+	"dump_* show_* print_* *_report report_* warn* panic vpanic check_panic_on_warn die* oops_* "
 	"kasan_* asan_* kfence_* ubsan_* save_stack* stack_trace_* arch_stack_walk set_track* "
 	"debug_* object_err slab_err check_* valid* mark_* might_* nmi_* watchdog_* poison_slab_* "
 	/* Entry */

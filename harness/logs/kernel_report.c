@@ -178,28 +178,43 @@ void rdt_describe_kfence(struct rdt_draft *draft, const struct rdt_kernel_title 
 	note_object(draft, number_after(object, ": ", 16), number_after(object, "size=", 10));
 }
 
-/* Whoever notices the damage is a bystander: the object's own history names the suspect. */
+/* Without slub_debug=U, all that is known of a damaged object is its cache. */
+static void blame_cache(struct rdt_draft *draft, const char *kind, const char *what)
+{
+	const char *line = rdt_lines_find(&draft->lines, "BUG * (*");
+	const char *cache = line ? line + strlen("BUG ") : RDT_UNKNOWN;
+	int length = (int)strcspn(cache, " ");
+
+	draft->signature = rdt_format("%s in %.*s", kind, length, cache);
+	draft->headline = rdt_format("%s (%s) in %.*s.", what, kind, length, cache);
+	rdt_strings_add(&draft->details, "The stack is only that of the task that noticed. "
+					 "A KASAN kernel shows who did it.");
+}
+
+/* Whoever notices the damage may be a bystander: the object's own history names the suspect. */
 void rdt_describe_slab_corruption(struct rdt_draft *draft, const struct rdt_kernel_title *title)
 {
 	const struct rdt_strings *lines = &draft->lines;
-	bool poison = rdt_lines_find(lines, "*Poison overwritten*") != NULL;
-	const char *role = poison ? "freed" : "allocated";
-	const struct rdt_trace *history =
-		rdt_traces_find(&draft->traces, poison ? free_headings : allocation_headings);
-	RDT_AUTOFREE char *frames = rdt_trace_name(history, SIGNATURE_DEPTH);
-	RDT_AUTOFREE char *function = rdt_trace_name(history, 1);
-	const char *kind = poison ? "write-after-free" : title->kind;
+	const struct rdt_trace *release = rdt_traces_find(&draft->traces, free_headings);
+	const struct rdt_trace *allocation = rdt_traces_find(&draft->traces, allocation_headings);
 
 	note_object(draft, number_after(rdt_lines_find(lines, "Object 0x*"), "Object ", 16), 1);
-	if (rdt_lines_find(lines, "*Object already free*")) {
+	/* More damage to the same object gets no BUG line, and a damaged slab is then shunned. */
+	draft->echo |=
+		!rdt_lines_find(lines, "BUG *") || rdt_lines_find(lines, "*Slab disabled since*");
+	if (rdt_lines_find(lines, "*Object already free*"))
 		blame_use_and_free(draft, "double-free");
-		return;
-	}
-	if (rdt_lines_find(lines, "*Redzone overwritten*"))
-		kind = "redzone-overwritten";
-	draft->signature = rdt_format("%s, %s in %s", kind, role, frames);
-	draft->headline = rdt_format("%s (%s) in an object that was %s in %s.", title->what, kind,
-				     role, function);
+	else if (rdt_lines_find(lines, "*Redzone overwritten*"))
+		rdt_draft_blame(draft, allocation ? allocation : main_trace(draft), SIGNATURE_DEPTH,
+				"overrun of an object owned",
+				"A write overran an object that is owned by code");
+	else if (!rdt_lines_find(lines, "*Poison overwritten*"))
+		blame_cache(draft, title->kind, title->what);
+	else if (release)
+		rdt_draft_blame(draft, release, SIGNATURE_DEPTH, "write to an object freed",
+				"An object was written to after it had been freed");
+	else
+		blame_cache(draft, "write-after-free", title->what);
 }
 
 /* RDMA further up the stack does not make a race inside TCP or the scheduler RDMA's. */

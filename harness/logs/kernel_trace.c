@@ -190,6 +190,19 @@ static void take_frame(struct collector *collector, struct printed_frame *printe
 		rdt_trace_add(collector->trace, &printed->frame);
 }
 
+/* "Freed in function+0x1a/0x90 age=8" names a frame that the stack below it may leave out. */
+static void take_heading(struct collector *collector, const char *line)
+{
+	struct printed_frame printed;
+
+	begin_section(collector, line);
+	if (rdt_line_matches(line, "Freed in *|Allocated in *") &&
+	    parse_frame(rdt_after(line, " in "), &printed)) {
+		look_up_source(collector->symbols, &printed);
+		take_frame(collector, &printed);
+	}
+}
+
 static void take_line(struct collector *collector, const char *line)
 {
 	struct printed_frame printed;
@@ -209,7 +222,7 @@ static void take_line(struct collector *collector, const char *line)
 	else if (rdt_line_matches(line, "</IRQ>"))
 		collector->bystander = !collector->sampled;
 	else if (!is_frame && rdt_line_matches(line, headings))
-		begin_section(collector, line);
+		take_heading(collector, line);
 }
 
 /* A trace goes by its RDMA functions, or if it has none, by whatever is not plumbing. */

@@ -79,6 +79,7 @@ static void hand_over(struct rdt_log_reader *reader, const struct rdt_draft *dra
 		.headline = draft->headline,
 		.account = account,
 		.text = text,
+		.kernel_release = draft->kernel_release,
 		.cut_short = !draft->whole,
 		.touches_rdma = draft->touches_rdma,
 		.panic = draft->panic,

@@ -46,6 +46,8 @@ struct rdt_log_report {
 	const char *account;
 	/* The report as it was logged, symbolised. */
 	const char *text;
+	/* Empty unless the report says. */
+	const char *kernel_release;
 	/*
 	 * A consequence of an earlier report, whose signature, invariant and verdict it carries:
 	 * more about the same object, the panic after an oops, the stack of a second dying

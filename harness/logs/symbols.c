@@ -11,6 +11,7 @@
 #include "harness/logs/image.h"
 #include "harness/logs/lines.h"
 #include "harness/logs/user_frame.h"
+#include "harness/util/paths.h"
 
 #define MAX_IMAGES 256
 
@@ -18,22 +19,24 @@ struct rdt_symbols {
 	/* images[i] is the file paths.items[i]. */
 	struct rdt_strings paths;
 	struct rdt_image *images[MAX_IMAGES];
+	/* For ThreadSanitizer, which names a module without its folder. */
 	struct rdt_strings folders;
-	struct rdt_strings library_folders;
 	struct rdt_strings kernel_files;
 };
 
 struct rdt_symbols *rdt_symbols_open(void)
 {
 	struct rdt_symbols *symbols = rdt_alloc(sizeof(*symbols));
+	RDT_AUTOFREE char *workers = rdt_path_libexec(".");
 	Dl_info libc;
 
+	rdt_strings_add(&symbols->folders, "%s", workers);
 	if (dladdr(gnu_get_libc_version(), &libc)) {
 		RDT_AUTOFREE char *path = rdt_format("%s", libc.dli_fname);
 		const char *folder = dirname(path);
 
-		rdt_strings_add(&symbols->library_folders, "%s", folder);
-		rdt_strings_add(&symbols->library_folders, "%s/libibverbs", folder);
+		rdt_strings_add(&symbols->folders, "%s", folder);
+		rdt_strings_add(&symbols->folders, "%s/libibverbs", folder);
 	}
 	return symbols;
 }
@@ -46,14 +49,8 @@ void rdt_symbols_close(struct rdt_symbols *symbols)
 		rdt_image_close(symbols->images[i]);
 	rdt_strings_free(&symbols->paths);
 	rdt_strings_free(&symbols->folders);
-	rdt_strings_free(&symbols->library_folders);
 	rdt_strings_free(&symbols->kernel_files);
 	free(symbols);
-}
-
-void rdt_symbols_add_folder(struct rdt_symbols *symbols, const char *folder)
-{
-	rdt_strings_add(&symbols->folders, "%s", folder);
 }
 
 static struct rdt_image *image_at(struct rdt_symbols *symbols, const char *path)
@@ -72,27 +69,18 @@ static struct rdt_image *image_at(struct rdt_symbols *symbols, const char *path)
 	return image;
 }
 
-static struct rdt_image *image_in(struct rdt_symbols *symbols, const struct rdt_strings *folders,
-				  const char *name)
+static struct rdt_image *image_of(struct rdt_symbols *symbols, const char *module)
 {
 	struct rdt_image *image = NULL;
 
-	for (size_t i = 0; !image && i < folders->count; i++) {
-		RDT_AUTOFREE char *path = rdt_format("%s/%s", folders->items[i], name);
+	if (strchr(module, '/'))
+		return image_at(symbols, module);
+	for (size_t i = 0; !image && i < symbols->folders.count; i++) {
+		RDT_AUTOFREE char *path = rdt_format("%s/%s", symbols->folders.items[i], module);
 
 		image = image_at(symbols, path);
 	}
 	return image;
-}
-
-static struct rdt_image *image_of(struct rdt_symbols *symbols, const char *module)
-{
-	struct rdt_image *image;
-
-	if (strchr(module, '/'))
-		return image_at(symbols, module);
-	image = image_in(symbols, &symbols->folders, module);
-	return image ? image : image_in(symbols, &symbols->library_folders, module);
 }
 
 void rdt_symbols_find(struct rdt_symbols *symbols, const char *module, uint64_t address,

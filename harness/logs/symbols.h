@@ -32,12 +32,7 @@ struct rdt_symbols *rdt_symbols_open(void);
 void rdt_symbols_close(struct rdt_symbols *symbols);
 
 /*
- * ThreadSanitizer names a module without its folder, unless stack_trace_format says otherwise.
- * Such names are looked for in the folders given here, then beside the C library.
- */
-void rdt_symbols_add_folder(struct rdt_symbols *symbols, const char *folder);
-
-/*
+ * A @module without a folder is looked for among the workers, then beside the C library.
  * @address is the one that the ELF file gives the instruction: its address in the process less the
  * load bias (dlpi_addr). For a return address, pass one less.
  */

@@ -93,6 +93,12 @@ char *rdt_traces_name(const struct rdt_traces *traces, const char *patterns, siz
 	return join_and_free(&names, " and ");
 }
 
+static bool repeats(const struct rdt_frame *frame, const struct rdt_frame *before)
+{
+	return strcmp(frame->function, before->function) == 0 &&
+	       strcmp(frame->source, before->source) == 0;
+}
+
 static bool show_trace(const struct rdt_trace *trace, struct rdt_strings *account)
 {
 	size_t shown = 0;
@@ -101,7 +107,7 @@ static bool show_trace(const struct rdt_trace *trace, struct rdt_strings *accoun
 		const struct rdt_frame *frame = &trace->frames[i];
 		const char *place = *frame->source ? frame->source : frame->module;
 
-		if (!frame->shown)
+		if (!frame->shown || (i && repeats(frame, frame - 1)))
 			continue;
 		if (!shown++)
 			rdt_strings_add(account, "\n%s", trace->heading);

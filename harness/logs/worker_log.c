@@ -92,6 +92,10 @@ static void collect_traces(struct rdt_draft *draft)
 		if (rdt_user_frame_parse(line, &frame)) {
 			if (!trace)
 				trace = rdt_traces_begin(&draft->traces, heading);
+			/* Where a thread came from matters only when that is all there is. */
+			if (draft->traces.count > 1 &&
+			    rdt_line_matches(heading, "Thread * created by *"))
+				frame.shown = false;
 			rdt_trace_add(trace, &frame);
 		} else if (strstr(line, "[failed to restore the stack]")) {
 			rdt_traces_begin(&draft->traces, heading);

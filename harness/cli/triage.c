@@ -1,0 +1,270 @@
+/* rdmatorture triage: from a pasted report to its signature, and to a command that may repeat it.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/flags.h"
+#include "harness/findings/known.h"
+#include "harness/findings/version.h"
+#include "harness/logs/reader.h"
+#include "harness/logs/suspects.h"
+#include "harness/util/exit_code.h"
+#include "harness/util/quote.h"
+
+#define MAX_SIGNATURES 1000
+
+struct triage {
+	struct rdt_known_list known;
+	struct rdt_symbols *symbols;
+	struct rdt_strings seen;
+	size_t reports;
+	bool new_finding;
+	bool harness_failure;
+};
+
+/* A log does not say which workload ran, nor always on which stack, so those are not compared. */
+static const struct rdt_known_entry *find_known(const struct rdt_known_list *known,
+						const struct rdt_log_report *report, bool in_range)
+{
+	RDT_AUTOFREE char *invariant = rdt_format("%s:", rdt_invariant_name(report->invariant));
+
+	for (size_t i = 0; i < known->count; i++) {
+		const struct rdt_known_entry *entry = &known->entries[i];
+		const char *detail;
+
+		if (!rdt_starts_with(entry->signature, invariant))
+			continue;
+		detail = strchr(entry->signature + strlen(invariant), ':');
+		if (detail && strcmp(detail + 1, report->signature) == 0 &&
+		    (!in_range || !entry->kernel || !*report->kernel_release ||
+		     rdt_version_in_ranges(report->kernel_release, entry->kernel)))
+			return entry;
+	}
+	return NULL;
+}
+
+static void print_standing(const struct rdt_log_report *report, const struct rdt_known_entry *entry,
+			   bool known)
+{
+	if (!entry) {
+		printf("Known:      no\n");
+		return;
+	}
+	if (known)
+		printf("Known:      yes, as %s", entry->name);
+	else
+		printf("Known:      not on %s, but as %s", report->kernel_release, entry->name);
+	if (entry->kernel)
+		printf(", on kernels %s", entry->kernel);
+	if (entry->rdma_core)
+		printf(", with rdma-core %s", entry->rdma_core);
+	printf("\n            %s\n            %s\n", entry->reason, entry->reference);
+}
+
+static void add_detector(struct rdt_strings *command, const struct rdt_log_report *report)
+{
+	const char *text = report->text;
+	const char *flag = "--sanitizer";
+	const char *value = NULL;
+
+	if (report->invariant == RDT_KERNEL_REPORT) {
+		flag = "--kernel";
+		value = strstr(text, "BUG: KCSAN: ") ? "kcsan" : "kasan";
+	} else if (strstr(text, "ThreadSanitizer")) {
+		value = "thread";
+	} else if (report->invariant != RDT_CRASH) {
+		value = "address";
+	}
+	if (value) {
+		rdt_strings_add(command, "%s", flag);
+		rdt_strings_add(command, "%s", value);
+	}
+}
+
+static void print_command(const struct rdt_log_report *report, const struct rdt_known_entry *entry,
+			  const char *stack)
+{
+	struct rdt_strings command = { 0 };
+	struct rdt_strings workloads = { 0 };
+	RDT_AUTOFREE char *line = NULL;
+
+	if (entry)
+		rdt_strings_split(&workloads, entry->workloads, ", \t");
+	else
+		rdt_suspect_workloads(report, &workloads);
+	rdt_strings_split(&command, "rdmatorture run", " ");
+	for (size_t i = 0; i < workloads.count; i++)
+		rdt_strings_add(&command, "%s", workloads.items[i]);
+	rdt_strings_add(&command, "--stack");
+	rdt_strings_add(&command, "%s", stack);
+	add_detector(&command, report);
+	rdt_strings_split(&command, "--duration 10m --stop-at-first", " ");
+	line = rdt_shell_join(command.items);
+	if (report->invariant == RDT_KERNEL_REPORT)
+		printf("Build:      rdmatorture kernel build --profile %s --source KERNEL_TREE\n",
+		       rdt_strings_contain(&command, "kcsan") ? "kcsan" : "kasan");
+	printf("Try:        %s\n", line);
+	rdt_strings_free(&workloads);
+	rdt_strings_free(&command);
+}
+
+static char *stack_of(const struct rdt_log_report *report, const struct rdt_known_entry *entry)
+{
+	const char *stack = entry ? strchr(entry->signature, ':') + 1 : rdt_suspect_stack(report);
+
+	return rdt_format("%.*s", (int)strcspn(stack, ":"), stack);
+}
+
+static void print_finding(struct triage *triage, const struct rdt_log_report *report)
+{
+	const struct rdt_known_entry *match = find_known(&triage->known, report, true);
+	const struct rdt_known_entry *entry =
+		match ? match : find_known(&triage->known, report, false);
+	RDT_AUTOFREE char *stack = stack_of(report, entry);
+
+	printf("Signature:  %s:%s:%s\n", rdt_invariant_name(report->invariant),
+	       strchr(stack, ',') ? "STACK" : stack, report->signature);
+	print_standing(report, entry, match != NULL);
+	if (!entry && report->invariant == RDT_KERNEL_REPORT && !report->touches_rdma)
+		printf("Note:       no RDMA code is on its stacks\n");
+	print_command(report, entry, stack);
+	triage->new_finding |= !match;
+}
+
+static void take_report(const struct rdt_log_report *report, void *context)
+{
+	struct triage *triage = context;
+
+	triage->reports++;
+	if (report->follow_on || triage->seen.count == MAX_SIGNATURES ||
+	    rdt_strings_contain(&triage->seen, report->signature))
+		return;
+	rdt_strings_add(&triage->seen, "%s", report->signature);
+	printf("%s%s\n", triage->seen.count > 1 ? "\n----\n\n" : "", report->account);
+	if (report->verdict == RDT_LOG_FINDING)
+		print_finding(triage, report);
+	else if (report->verdict == RDT_LOG_SET_ASIDE)
+		printf("Set aside:  %s\n", report->signature);
+	else
+		triage->harness_failure = true;
+}
+
+/* Returns zero or a negative errno. */
+static int read_log(struct triage *triage, const char *path)
+{
+	int fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	struct rdt_log_reader *kernel;
+	struct rdt_log_reader *worker;
+	char bytes[65536];
+	ssize_t length;
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	kernel = rdt_log_reader_open(RDT_LOG_KERNEL, triage->symbols, take_report, triage);
+	worker = rdt_log_reader_open(RDT_LOG_WORKER, triage->symbols, take_report, triage);
+	while ((length = read(fd, bytes, sizeof(bytes))) > 0) {
+		rdt_log_reader_feed(kernel, bytes, (size_t)length);
+		rdt_log_reader_feed(worker, bytes, (size_t)length);
+	}
+	err = length < 0 ? -errno : 0;
+	rdt_log_reader_close(kernel);
+	rdt_log_reader_close(worker);
+	close(fd);
+	return err;
+}
+
+static int judge_log(struct triage *triage, const char *path)
+{
+	const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+	int err = read_log(triage, path);
+
+	if (err) {
+		rdt_complain("%s: %s", name, strerror(-err));
+		return RDT_EXIT_USAGE;
+	}
+	if (!triage->reports) {
+		rdt_complain(
+			"%s: no kernel or sanitizer report found; paste it from its first line, "
+			"the one with BUG, WARNING or ERROR",
+			name);
+		return RDT_EXIT_USAGE;
+	}
+	if (triage->reports > triage->seen.count)
+		printf("\n%zu reports in all; the others repeat or follow from %s.\n",
+		       triage->reports, triage->seen.count == 1 ? "this one" : "these");
+	if (triage->new_finding)
+		return RDT_EXIT_FINDING;
+	return triage->harness_failure ? RDT_EXIT_ERROR : RDT_EXIT_CLEAN;
+}
+
+static int triage_log(const char *path, const char *known_path, const struct rdt_strings *symbols)
+{
+	struct triage triage = { .symbols = rdt_symbols_open() };
+	char *why = rdt_known_load(&triage.known, known_path);
+	int code = RDT_EXIT_USAGE;
+
+	for (size_t i = 0; !why && i < symbols->count; i++) {
+		if (access(symbols->items[i], R_OK))
+			why = rdt_format("--symbols %s: %s", symbols->items[i], strerror(errno));
+		else
+			rdt_symbols_add_kernel(triage.symbols, symbols->items[i]);
+	}
+	if (why)
+		rdt_complain("%s", why);
+	else
+		code = judge_log(&triage, path);
+	free(why);
+	rdt_strings_free(&triage.seen);
+	rdt_symbols_close(triage.symbols);
+	rdt_known_free(&triage.known);
+	return code;
+}
+
+static int triage_main(int argc, char **argv)
+{
+	struct rdt_strings operands = { 0 };
+	struct rdt_strings symbols = { 0 };
+	const char *known_path = NULL;
+	const struct rdt_flag flags[] = {
+		{ "known", "FILE", "more known findings", .text = &known_path },
+		{ "symbols", "PATH",
+		  "a vmlinux, a module or a kernel build folder, for source lines",
+		  .list = &symbols },
+	};
+	const struct rdt_usage usage = {
+		.synopsis = "triage [LOG] [FLAG...]",
+		.description =
+			"Reads kernel and sanitizer reports from LOG, or from standard input. For each bug\n"
+			"it gives the signature, whether it is known, and a command that may reproduce it.\n"
+			"Exits 1 if one is new, and 2 if LOG holds no report.",
+		.examples = "rdmatorture triage mail.txt\n"
+			    "dmesg | rdmatorture triage --symbols ~/linux/build\n",
+		.flags = flags,
+		.flag_count = RDT_COUNT(flags),
+	};
+	int code = rdt_flags_parse(&usage, argc, argv, &operands);
+
+	if (code == RDT_FLAGS_PARSED &&
+	    (operands.count > 1 || (!operands.count && isatty(STDIN_FILENO)))) {
+		rdt_complain("triage takes one log: name a file, or \"-\" to paste it");
+		code = RDT_EXIT_USAGE;
+	}
+	if (code == RDT_FLAGS_PARSED)
+		code = triage_log(operands.count ? operands.items[0] : "-", known_path, &symbols);
+	rdt_strings_free(&operands);
+	rdt_strings_free(&symbols);
+	return code;
+}
+
+static const struct rdt_command triage_command = {
+	.name = "triage",
+	.summary = "Identify a pasted kernel or sanitizer report",
+	.main = triage_main,
+};
+RDT_COMMAND(triage_command);

@@ -1,0 +1,87 @@
+#include "harness/logs/suspects.h"
+
+#include "harness/logs/lines.h"
+
+#define ENOUGH_WORKLOADS 3
+
+/* The first row that a function matches speaks for it. */
+static const struct {
+	const char *functions;
+	const char *workloads;
+} leads[] = {
+	{ "*migrate*", "migrate-vs-event" },
+	{ "*cancel_mad* *modify_mad* *mad_cancel*", "cancel-vs-complete cancel-vs-response" },
+	{ "timeout_sends wait_for_response *mad*timeout*", "timeout-vs-response" },
+	{ "*_mad *_mad_* *umad* *rmpp* *agent*", "unregister-vs-send cancel-vs-response" },
+	{ "*listen*", "listener-destroy" },
+	{ "*accept* *reject* *conn_req* *_req_handler", "accept-vs-destroy listener-destroy" },
+	{ "*disconnect* *_dreq* *_drep* *close_handler", "disconnect-both" },
+	{ "*_connect *resolve* addr_handler", "connect-vs-destroy" },
+	{ "*cm_* *cma_* *destroy_id* siw_cep_* *endpoint*",
+	  "connect-vs-destroy destroy-vs-callback accept-vs-destroy" },
+	{ "*_cq *_cq_* *comp_handler *_event_handler", "destroy-vs-callback" },
+	{ "rxe_resp* rxe_receiver *post_recv* flush_recv_* siw_rq* siw_proc_* siw_tcp_rx_*",
+	  "recv-vs-flush" },
+	{ "rxe_req* rxe_comp* rxe_sender *post_send* flush_send_* siw_sq* retransmit_timer",
+	  "send-vs-flush" },
+	{ "*_qp *_qp_*", "send-vs-flush recv-vs-flush" },
+};
+
+static void split_names(const char *text, struct rdt_strings *names)
+{
+	rdt_strings_split(names, text, " \n<,.+()[]/");
+}
+
+static bool mentions(const char *text, const char *patterns)
+{
+	struct rdt_strings names = { 0 };
+	bool found = false;
+
+	split_names(text, &names);
+	for (size_t i = 0; i < names.count; i++)
+		found |= rdt_matches(names.items[i], patterns);
+	rdt_strings_free(&names);
+	return found;
+}
+
+const char *rdt_suspect_stack(const struct rdt_log_report *report)
+{
+	const char *frames = report->account;
+
+	if (mentions(frames, "siw siw_* libsiw* iw_cm iw_*cm_* iwcm_* cma_iw_*"))
+		return "siw";
+	if (mentions(frames, "rdma_rxe rxe_* librxe* ib_cm ib_umad* libibumad* cma_ib_*"))
+		return "rxe";
+	if (report->invariant == RDT_KERNEL_REPORT ||
+	    mentions(frames, "ibv_* libibverbs librdmacm ucma_* verbs"))
+		return "rxe,siw";
+	return "core";
+}
+
+static void follow_lead(const char *function, struct rdt_strings *workloads)
+{
+	struct rdt_strings names = { 0 };
+
+	for (size_t i = 0; i < RDT_COUNT(leads) && !names.count; i++) {
+		if (rdt_matches(function, leads[i].functions))
+			rdt_strings_split(&names, leads[i].workloads, " ");
+	}
+	for (size_t i = 0; i < names.count; i++) {
+		if (!rdt_strings_contain(workloads, names.items[i]))
+			rdt_strings_add(workloads, "%s", names.items[i]);
+	}
+	rdt_strings_free(&names);
+}
+
+/* An account names the functions of the signature first, then the rest, innermost first. */
+void rdt_suspect_workloads(const struct rdt_log_report *report, struct rdt_strings *workloads)
+{
+	struct rdt_strings names = { 0 };
+
+	split_names(report->account, &names);
+	for (size_t i = 0; i < names.count && workloads->count < ENOUGH_WORKLOADS; i++) {
+		if (rdt_matches(names.items[i], "*_*"))
+			follow_lead(names.items[i], workloads);
+	}
+	rdt_strings_free(&names);
+}

@@ -1,0 +1,14 @@
+/* From the functions in a report to the stack and the workloads that reach them. */
+#ifndef RDT_LOGS_SUSPECTS_H
+#define RDT_LOGS_SUSPECTS_H
+
+#include "harness/logs/reader.h"
+#include "harness/util/text.h"
+
+/* "core", "rxe", "siw", or "rxe,siw" for code that both use. */
+const char *rdt_suspect_stack(const struct rdt_log_report *report);
+
+/* Adds the likeliest few workloads, or none if nothing points to any. */
+void rdt_suspect_workloads(const struct rdt_log_report *report, struct rdt_strings *workloads);
+
+#endif
