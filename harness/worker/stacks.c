@@ -113,7 +113,7 @@ static void print_heading(int thread_id)
 	rdt_token_name(activity.object, object);
 	dprintf(STDERR_FILENO, "thread %s: waiting for ", name);
 	if (lane == RDT_JOURNAL_LANES || (!activity.call && !activity.waiting_for))
-		dprintf(STDERR_FILENO, "no call or event of the workload's\n");
+		dprintf(STDERR_FILENO, "what its stack shows\n");
 	else if (activity.call)
 		dprintf(STDERR_FILENO, "%s of %s to return\n", activity.call, object);
 	else if (activity.object)
@@ -122,6 +122,7 @@ static void print_heading(int thread_id)
 		dprintf(STDERR_FILENO, "%s\n", activity.waiting_for);
 }
 
+/* A sleep on a futex or a timer is all told by the user stack. */
 static void print_kernel_stack(int thread_id)
 {
 	FILE *file = open_task_file(thread_id, "stack");
@@ -129,9 +130,11 @@ static void print_kernel_stack(int thread_id)
 
 	if (!file)
 		return;
-	while (fgets(line, sizeof(line), file)) {
+	for (int depth = 0; fgets(line, sizeof(line), file); depth++) {
 		const char *frame = strchr(line, ' ');
 
+		if (!depth && (strstr(line, "futex") || strstr(line, "nanosleep")))
+			break;
 		dprintf(STDERR_FILENO, "    in the kernel:%s", frame ? frame : line);
 	}
 	fclose(file);
