@@ -16,3 +16,9 @@ PRODUCTS += $(addprefix $(LIBEXEC)/worker-,plain thread address)
 
 # History is read while it is written, and is no state that the threads under test share.
 $(call objects,thread,lib/oracle/history.c lib/oracle/journal.c): OWN_FLAGS := -fno-sanitize=thread
+
+$(BUILD)/tests/tools/leak.so: OWN_FLAGS := -fPIC
+$(BUILD)/tests/tools/leak.so: $(call objects,plain,tests/tools/leak.c)
+	$(call link,plain,-shared)
+
+TEST_PROGRAMS += $(BUILD)/tests/tools/leak.so
