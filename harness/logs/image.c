@@ -181,7 +181,7 @@ static bool ends_its_section(struct rdt_image *image, Dwarf_Addr start, uint64_t
 	GElf_Shdr header;
 
 	return section && gelf_getshdr(section, &header) &&
-	       start + size + MAX_FUNCTION_PADDING > header.sh_size;
+	       start + size == header.sh_size;
 }
 
 bool rdt_image_find_function(struct rdt_image *image, const char *name, uint64_t listed_size,
