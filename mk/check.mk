@@ -20,7 +20,9 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/address/tests/unit/%.o \
 
 C_FILES := $(shell find lib harness workloads tests -name '*.[ch]' 2>/dev/null)
 SCRIPTS = $(shell grep -rlE '^#!.*(ba)?sh$$|^# shellcheck shell=' ci .ci tests harness)
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# A kernel module cannot be parsed without kernel headers.
+TIDY_SOURCES := $(filter-out tests/capture/misdeeds.c,$(filter %.c,$(C_FILES)))
+TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)

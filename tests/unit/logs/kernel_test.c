@@ -1,0 +1,199 @@
+#include <string.h>
+
+#include "tests/unit/logs/sample.h"
+
+#define FOUND "kernel-report: "
+#define NULL_DEREFERENCE FOUND "null-dereference in rdma_thing_touch<rdma_null"
+#define USE_AFTER_FREE FOUND "use-after-free in rdma_thing_touch, freed in rdma_thing_destroy"
+#define WARNING FOUND "warning in rdma_warn<rdma_misdeed_commit"
+
+/* The same misdeed has the same signature on both kernels. */
+static const struct sample on_both_kernels[] = {
+	{ "warn", WARNING },
+	{ "warn-in-timer", FOUND "warning in rdma_timer_fire" },
+	{ "underflow", FOUND "refcount underflow in rdma_underflow<rdma_misdeed_commit" },
+	{ "poison", FOUND "write to an object freed in rdma_thing_destroy<rdma_poison" },
+	{ "redzone", FOUND "overrun of an object owned in rdma_thing_create<rdma_redzone" },
+	{ "double-free", FOUND "double-free in rdma_thing_destroy, freed in rdma_thing_destroy" },
+	{ "sleep", FOUND "sleep-in-atomic in rdma_sleep<rdma_misdeed_commit" },
+};
+
+static void check_samples(const char *folder, const struct sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		RDT_AUTOFREE char *name = rdt_format("%s/%s", folder, samples[i].name);
+
+		check_sample(RDT_LOG_KERNEL, &(struct sample){ name, samples[i].expected });
+	}
+}
+
+static void captured_on_6_12(void **state)
+{
+	static const struct sample samples[] = {
+		{ "bug", FOUND "bug in rdma_bug<rdma_misdeed_commit" },
+		{ "null", NULL_DEREFERENCE },
+		{ "oops-panic", NULL_DEREFERENCE },
+		{ "wild", FOUND "bad-pointer in rdma_thing_touch<rdma_wild" },
+		{ "list", FOUND "list-corruption in rdma_list<rdma_misdeed_commit" },
+		{ "hang", FOUND "hung-task in rdma_hang<rdma_misdeed_commit" },
+		{ "soft-lockup", FOUND "soft-lockup in rdma_thing_spin" },
+		{ "rcu-stall", FOUND "rcu-stall in rdma_thing_spin" },
+		{ "netdev", FOUND "netdev-reference-leak" },
+		{ "sysrq-crash",
+		  FOUND "panic sysrq-triggered-crash in sysrq_handle_crash<__handle_sysrq" },
+		{ "sysrq", "" },
+		{ "fenced", USE_AFTER_FREE },
+		{ "poison-untracked", FOUND "write-after-free in kmalloc-32" },
+	};
+
+	(void)state;
+	check_samples("captured/6.12", on_both_kernels, RDT_COUNT(on_both_kernels));
+	check_samples("captured/6.12", samples, RDT_COUNT(samples));
+}
+
+static void captured_on_6_1(void **state)
+{
+	static const struct sample oops = { "captured/6.1/oops-in-allocator", FOUND
+					    "null-dereference in rdma_thing_create<rdma_fenced" };
+
+	(void)state;
+	check_sample(RDT_LOG_KERNEL, &oops);
+	check_samples("captured/6.1", on_both_kernels, RDT_COUNT(on_both_kernels));
+}
+
+static void composed_from_the_formats(void **state)
+{
+	static const struct sample samples[] = {
+		{ "kasan-decoded",
+		  FOUND "use-after-free in cm_work_handler, freed in iw_destroy_cm_id" },
+		{ "kcsan", FOUND "race in siw_cep_put and siw_connect | "
+				 "set-aside: race in tcp_ack / tcp_sendmsg_locked" },
+		{ "ubsan", FOUND "ubsan shift-out-of-bounds in rxe_qp_from_attr<rxe_modify_qp" },
+		{ "lock-cycle", FOUND "lock-cycle of &id_priv->handler_mutex and sk_lock-AF_INET" },
+		{ "debug-object", FOUND "debug-object free-active in rxe_elem_release<ib_destroy_qp_user" },
+		{ "lock-left-held", FOUND "lock-left-held in ucma_listen" },
+	};
+
+	(void)state;
+	check_samples("composed", samples, RDT_COUNT(samples));
+}
+
+/* Composed: each title over the same stack. */
+static void every_lockdep_title_is_known(void **state)
+{
+	static const char *const titles[][2] = {
+		{ "WARNING: possible recursive locking detected", "recursive-locking" },
+		{ "WARNING: inconsistent lock state", "inconsistent-lock-state" },
+		{ "WARNING: possible irq lock inversion dependency detected",
+		  "irq-lock-inversion" },
+		{ "WARNING: SOFTIRQ-safe -> SOFTIRQ-unsafe lock order detected",
+		  "irq-lock-inversion" },
+		{ "WARNING: bad unlock balance detected!", "lock-not-held" },
+		{ "WARNING: bad contention detected!", "lock-not-held" },
+		{ "WARNING: Nested lock was not taken", "lock-not-held" },
+		{ "WARNING: held lock freed!", "held-lock-freed" },
+		{ "WARNING: suspicious RCU usage", "suspicious-rcu" },
+		{ "[ BUG: Invalid wait context ]", "invalid-wait-context" },
+		{ "INFO: trying to register non-static key.", "uninitialised-lock" },
+		{ "BUG: looking up invalid subclass: 9", "bug looking-up-invalid-subclass" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < RDT_COUNT(titles); i++) {
+		RDT_AUTOFREE char *expected = rdt_format(FOUND "%s in rxe_post_send", titles[i][1]);
+		RDT_AUTOFREE char *text =
+			rdt_format("%s\n1 lock held by a/1:\n"
+				   " #0: ffff0 (&a){+.+.}-{3:3}, at: ib_other+0x1/0x9\n"
+				   "Call Trace:\n lock_acquire+0x1/0x9\n"
+				   " rxe_post_send+0x1/0x9\n",
+				   titles[i][0]);
+
+		assert_reads_as(RDT_LOG_KERNEL, text, expected);
+	}
+	assert_reads_as(RDT_LOG_KERNEL, "BUG: MAX_LOCKDEP_ENTRIES too low!\n",
+			"failure: lockdep-exhausted");
+}
+
+static void how_the_kernel_was_built_changes_no_signature(void **state)
+{
+	static const char *const changes[][2] = {
+		{ " [misdeeds]", "" },
+		{ "rdma_warn+", "rdma_warn.cold+" },
+		{ "rdma_misdeed_commit+", "rdma_misdeed_commit.isra.0.constprop.0+" },
+		{ " <TASK>\n", " <TASK>\n ? rxe_stale+0x1/0x9 [rdma_rxe]\n" },
+	};
+	RDT_AUTOFREE char *text = load_sample("captured/6.12/warn");
+
+	(void)state;
+	for (size_t i = 0; i < RDT_COUNT(changes); i++) {
+		RDT_AUTOFREE char *changed = replace_all(text, changes[i][0], changes[i][1]);
+		struct reading reading;
+
+		read_text(RDT_LOG_KERNEL, changed, &reading);
+		assert_true(reading.touches_rdma);
+		assert_findings(&reading, WARNING);
+	}
+}
+
+static void a_panic_folds_only_into_what_caused_it(void **state)
+{
+	RDT_AUTOFREE char *oops = load_sample("captured/6.12/oops-panic");
+	RDT_AUTOFREE char *log = load_sample("captured/6.12/warn");
+	RDT_AUTOFREE char *crash = load_sample("captured/6.12/sysrq-crash");
+	struct reading reading;
+
+	(void)state;
+	read_text(RDT_LOG_KERNEL, oops, &reading);
+	assert_true(reading.panic);
+	assert_int_equal(reading.follow_ons, 1);
+	assert_string_equal(reading.kernel_release, "6.12.122+deb12-amd64");
+	assert_findings(&reading, NULL_DEREFERENCE);
+
+	read_text(RDT_LOG_KERNEL, crash, &reading);
+	assert_false(reading.touches_rdma);
+	rdt_strings_free(&reading.findings);
+
+	rdt_append(&log, "%s", crash);
+	assert_reads_as(RDT_LOG_KERNEL, log,
+			WARNING " | " FOUND
+				"panic sysrq-triggered-crash in sysrq_handle_crash<__handle_sysrq");
+}
+
+static void another_object_freed_elsewhere_is_another_finding(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("captured/6.12/fenced");
+	RDT_AUTOFREE char *other = replace_all(log, "rdma_thing_destroy", "rdma_other_destroy");
+
+	(void)state;
+	rdt_append(&log, "%s", other);
+	assert_reads_as(RDT_LOG_KERNEL, log,
+			USE_AFTER_FREE
+			" | " FOUND
+			"use-after-free in rdma_thing_touch, freed in rdma_other_destroy");
+}
+
+static void a_task_dump_is_no_part_of_an_unfinished_report(void **state)
+{
+	RDT_AUTOFREE char *dump = load_sample("captured/6.12/sysrq");
+	RDT_AUTOFREE char *log =
+		rdt_format("INFO: task a:1 blocked for more than 9 seconds.\n%s", dump);
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, log, FOUND "hung-task in unknown");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(captured_on_6_12),
+		cmocka_unit_test(captured_on_6_1),
+		cmocka_unit_test(composed_from_the_formats),
+		cmocka_unit_test(every_lockdep_title_is_known),
+		cmocka_unit_test(how_the_kernel_was_built_changes_no_signature),
+		cmocka_unit_test(a_panic_folds_only_into_what_caused_it),
+		cmocka_unit_test(another_object_freed_elsewhere_is_another_finding),
+		cmocka_unit_test(a_task_dump_is_no_part_of_an_unfinished_report),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
