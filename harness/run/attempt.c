@@ -182,6 +182,7 @@ static void wind_up(struct watch *watch, enum cause cause)
 	bool in_trouble = cause == WORKER_STALLED || cause == WORKER_OVERRAN ||
 			  cause == GUEST_SILENT || watch->witness.kernel_report;
 
+	watch->witness.silenced = cause == STOPPED_FOR_FINDING;
 	if (in_trouble && cause != GUEST_DIED && cause != STOPPED_BY_USER)
 		dump_kernel_stacks(watch);
 	if (watch->stacks_dumped)

@@ -133,6 +133,8 @@ static void take_worker_report(const struct rdt_log_report *report, void *contex
 	struct rdt_witness *witness = context;
 	bool known;
 
+	if (report->cut_short && witness->silenced)
+		return;
 	/* The oracle may have seen the cause, and the first finding should be the cause. */
 	read_journal(witness);
 	take_report(witness, &witness->worker_log, report, &known);

@@ -19,8 +19,10 @@ test_one_guest_serves_both_drivers() {
 test_device_that_is_present_is_used_and_its_kernel_is_followed() {
 	stand_in <<-'EOF'
 		[[ $* == *--disposable* ]] && exit 3
-		[[ $workload == recv-vs-flush ]] &&
-			echo 'BUG: scheduling while atomic: racer/7/0x00000002' >/dev/kmsg
+		if [[ $workload == recv-vs-flush ]]; then
+			echo 'tainting as a warning would' >/dev/kmsg
+			echo 512 >/proc/sys/kernel/tainted
+		fi
 	EOF
 	expect_exit 0 rdmatorture vm -- sh -c '
 		rdmatorture run send-vs-flush --stack rxe --duration 300ms --out stack &&
@@ -29,7 +31,8 @@ test_device_that_is_present_is_used_and_its_kernel_is_followed() {
 	expect_no_output 'Booting'
 	expect_json stack/summary.json '.runs[0] | .verdict == "pass" and .kernel == null'
 	expect_json device/summary.json '.runs[0] | .verdict == "pass" and .stack == "siw"'
-	expect_json logged/summary.json '.findings[0].invariant == "kernel-report"'
+	expect_json logged/summary.json '.findings[0].signature | startswith("kernel-report:rxe:taint W")'
+	grep -q 'tainting as a warning would' logged/findings/*/kernel.log
 }
 
 test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {

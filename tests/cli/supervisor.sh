@@ -58,6 +58,23 @@ test_sanitizer_report_is_a_symbolised_finding() {
 	grep -q 'History by thread' out/findings/memory-error-*/account.txt
 }
 
+test_hang_shows_what_each_thread_waits_for() {
+	expect_exit 1 rdmatorture run --fault unregister-holds-lock --duration 10m --stop-at-first \
+		--seed 1 --out out
+	expect_output '^  thread [a-z0-9-]+: waiting for '
+	grep -Eq '#[0-9]+ .*\.c:[0-9]+' out/findings/hang-*/stacks.txt
+}
+
+test_stopping_in_mid_report_adds_no_finding() {
+	stand_in <<-'EOF'
+		printf 'worker: a.c:1: first: Assertion `x%s failed.\n' "'" >&2
+		printf '==================\nWARNING: ThreadSanitizer: data ra' >&2
+		exec sleep 1000
+	EOF
+	expect_exit 1 rdmatorture run send-vs-flush --stop-at-first --out out
+	expect_json out/summary.json '[.findings[].invariant] == ["crash"]'
+}
+
 test_one_thread_skips_races_and_says_why() {
 	expect_exit 77 rdmatorture run --threads 1 --duration 50ms --out out
 	expect_output 'skipped: .*2 threads'
