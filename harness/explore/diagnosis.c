@@ -24,6 +24,31 @@ static void take_report(const struct rdt_log_report *report, void *context)
 						     rdt_format("%s", report->text) };
 }
 
+static bool is_scheduler_frame(const struct rdt_program *program, const char *line)
+{
+	const char *address = rdt_starts_with(line, "    #") ? strstr(line, " 0x") : NULL;
+	uint64_t at = address ? strtoull(address, NULL, 16) : 0;
+	const char *file = at >> 32 ? NULL : rdt_program_locate(program, (uint32_t)at).file;
+
+	return file && strstr(file, "lib/sched/");
+}
+
+/* Leaves out the scheduler's frames, and where threads came from, which the timeline shows. */
+static void feed_report(struct rdt_log_reader *reader, const struct rdt_program *program,
+			const char *report)
+{
+	bool about_a_thread = false;
+
+	for (size_t length; *report; report += length) {
+		length = strcspn(report, "\n");
+		length += report[length] != '\0';
+		if (!rdt_starts_with(report, "    #"))
+			about_a_thread = rdt_starts_with(report, "  Thread T");
+		if (!about_a_thread && !is_scheduler_frame(program, report))
+			rdt_log_reader_feed(reader, report, length);
+	}
+}
+
 static struct rdt_diagnosis diagnose_report(const struct rdt_server *server)
 {
 	struct rdt_diagnosis diagnosis = { 0 };
@@ -33,7 +58,7 @@ static struct rdt_diagnosis diagnose_report(const struct rdt_server *server)
 		RDT_LOG_WORKER, server->program->symbols, take_report, &diagnosis);
 
 	if (start)
-		rdt_log_reader_feed(reader, start, strlen(start));
+		feed_report(reader, server->program, start);
 	rdt_log_reader_close(reader);
 	if (diagnosis.signature)
 		return diagnosis;

@@ -93,12 +93,13 @@ void rdt_server_stop(struct rdt_server *server)
 {
 	if (!server->program)
 		return;
-	if (server->pid > 0)
-		rdt_process_kill(server->pid);
-	if (server->channel)
-		munmap(server->channel, sizeof(*server->channel));
+	/* It ends when the bell closes, having reaped its runner. */
 	if (server->bell >= 0)
 		close(server->bell);
+	if (server->pid > 0)
+		rdt_process_wait(server->pid);
+	if (server->channel)
+		munmap(server->channel, sizeof(*server->channel));
 	if (server->log >= 0)
 		close(server->log);
 	*server = (struct rdt_server){ 0 };

@@ -8,6 +8,9 @@
 /* Past this size, faulting in the pages that a schedule touches beats copying them all. */
 #define MOST_TO_COPY (512U << 10)
 
+/* The section starts with a word that makes sure that it exists. Alone, that is read-only. */
+#define FIRST_GLOBAL (__start_rdt_globals + sizeof(uint64_t))
+
 extern void (*const __start_rdt_constructors[])(int, char **, char **) __attribute__((weak));
 extern void (*const __stop_rdt_constructors[])(int, char **, char **) __attribute__((weak));
 extern void (*const __start_rdt_destructors[])(void) __attribute__((weak));
@@ -19,25 +22,25 @@ static char *pristine;
 
 void rdt_image_open(void)
 {
-	size_t size = (size_t)(__stop_rdt_globals - __start_rdt_globals);
+	size_t size = (size_t)(__stop_rdt_globals - FIRST_GLOBAL);
 
 	head_bytes = size;
 	if (size > MOST_TO_COPY) {
-		head_bytes = -(uintptr_t)__start_rdt_globals % PAGE_BYTES;
+		head_bytes = -(uintptr_t)FIRST_GLOBAL % PAGE_BYTES;
 		tail_bytes = (uintptr_t)__stop_rdt_globals % PAGE_BYTES;
 		paged_bytes = size - head_bytes - tail_bytes;
 	}
 	pristine = rdt_reserve(0, head_bytes + tail_bytes + 1, RDT_PRIVATE);
-	memcpy(pristine, __start_rdt_globals, head_bytes);
+	memcpy(pristine, FIRST_GLOBAL, head_bytes);
 	memcpy(pristine + head_bytes, __stop_rdt_globals - tail_bytes, tail_bytes);
 }
 
 void rdt_image_restore(void)
 {
-	memcpy(__start_rdt_globals, pristine, head_bytes);
+	memcpy(FIRST_GLOBAL, pristine, head_bytes);
 	if (!paged_bytes)
 		return;
-	if (madvise(__start_rdt_globals + head_bytes, paged_bytes, MADV_DONTNEED))
+	if (madvise(FIRST_GLOBAL + head_bytes, paged_bytes, MADV_DONTNEED))
 		rdt_die("cannot restore the globals");
 	memcpy(__stop_rdt_globals - tail_bytes, pristine + head_bytes, tail_bytes);
 }

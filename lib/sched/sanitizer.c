@@ -18,7 +18,8 @@ static bool dismissed;
 const char *__tsan_default_options(void)
 {
 	return "symbolize=0:report_thread_leaks=0:report_signal_unsafe=0:detect_deadlocks=0:"
-	       "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:atexit_sleep_ms=0:exitcode=0";
+	       "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:atexit_sleep_ms=0:exitcode=0:"
+	       "stack_trace_format='    #%n %p %F %L'";
 }
 
 /* Called once the report is printed. */
