@@ -64,3 +64,8 @@ $(SCHED_TESTS): $(BUILD)/%: %.c tests/sched/cases.h $(SCHED_FILES) | $(COMMAND)
 	$(call show,link,$@)mkdir -p $(@D) && $(COMMAND) cc $(SOURCE_FLAGS) -O1 -o $@ $< -lurcu-memb
 
 TEST_PROGRAMS += $(SCHED_TESTS)
+
+# Minutes long, so not part of "make test". CHECKS may name some: see the script.
+.PHONY: explore-proof
+explore-proof: $(COMMAND) $(LIBEXEC)/worker-plain $(LIBEXEC)/worker-scheduled
+	@ci/explore-proof $(COMMAND) $(CHECKS)

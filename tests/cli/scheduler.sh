@@ -1,0 +1,136 @@
+# shellcheck shell=bash
+# The scheduler, on the small programs in tests/sched.
+
+programs=$BUILD/tests/sched
+
+# explore EXIT PROGRAM CASE [FLAG...]: leaves the results in ./out.
+explore() {
+	rm -rf out
+	expect_exit "$1" rdmatorture explore --program "$programs/$2" --out out --seed 1 "${@:4}" -- "$3"
+}
+
+# expect_finding CASE SIGNATURE_REGEX PREEMPTIONS [FLAG...]: found, shrunk and replayed.
+expect_finding() {
+	explore 1 racy "$1" --schedules 1000 --stop-at-first "${@:4}"
+	expect_json out/summary.json ".findings | length == 1 and (.[0].signature | test(\"$2\"))"
+	expect_json out/findings/*/schedule.json ".preemptions <= $3"
+	expect_exit 1 rdmatorture replay out/findings/*
+	expect_output 'REPRODUCED exactly'
+}
+
+test_finds_failed_assertions_and_exits() {
+	expect_finding lost-update '^crash:program:assertion .counter == 2. failed in lost_update$' 1
+	expect_output 'racy.c:[0-9]+ increment .*PREEMPTED before write counter'
+	expect_finding exit-status '^crash:program:exit status 3' 1
+	expect_finding lock-seen-held 'assertion .!busy' 1
+}
+
+test_finds_hangs() {
+	expect_finding lock-order '^hang:program:deadlock, awaits a lock in lock_both$' 1
+	expect_finding lost-wake-up '^hang:program:deadlock, awaits a condition in check_then_wait$' 1
+	expect_finding livelock '^hang:program:livelock$' 0 --max-steps 20000
+}
+
+test_finds_memory_errors() {
+	expect_finding use-after-free 'use after free in use_after_unlock, freed in retire$' 1
+	expect_finding double-free '^memory-error:program:double free' 1
+	expect_finding heap-overflow 'heap overflow in heap_overflow$' 0
+	expect_finding null-pointer '^crash:program:SIGSEGV in check_then_use$' 1
+	expect_finding no-grace-period 'use after free in read_under_rcu, freed in replace_at_once$' 1
+}
+
+test_races_timers_and_spurious_wake_ups() {
+	expect_finding timeout-wins 'assertion .flag. failed in wait_a_minute' 1
+	expect_finding spurious-wake-up 'assertion .flag. failed in wait_once' 1
+	expect_output 'WAKES with no signal of changed'
+}
+
+test_finds_one_thread_among_a_hundred() {
+	for name in one-reader-of-a-hundred one-window-among-a-hundred; do
+		for seed in 1 2 3; do
+			expect_finding $name assertion 1 --seed $seed
+		done
+	done
+}
+
+test_every_strategy_finds_a_race() {
+	for strategy in pct pos surw walk stall; do
+		expect_finding use-after-free 'use after free' 1 --strategy $strategy
+	done
+}
+
+test_hides_no_race_from_the_sanitizer() {
+	for name in harmless-race relaxed-flag shared-lock ordered-by-sleep; do
+		explore 0 racy $name --schedules 200
+		expect_finding $name '^data-race:program:' 0 --sanitizer thread
+		expect_output 'racy.c:[0-9]+'
+	done
+}
+
+test_passes_correct_programs() {
+	local names
+
+	names=$("$programs/correct")
+	(($(wc -w <<<"$names") > 10)) || fail "the cases were not listed"
+	for name in $names; do
+		explore 0 correct "$name" --schedules 300
+		expect_json out/summary.json '.runs[0].schedules == 300'
+		explore 0 correct "$name" --schedules 40 --sanitizer thread
+	done
+}
+
+test_exhaustive_search_respects_its_bound() {
+	explore 0 racy three-preemptions --exhaustive
+	expect_output 'complete up to 2 preemptions, and no further'
+	explore 1 racy three-preemptions --exhaustive --preemptions 3
+	expect_json out/findings/*/schedule.json '.preemptions == 3'
+	explore 0 racy harmless-race --exhaustive --preemptions 9
+	expect_output 'every schedule was covered'
+	explore 99 correct mutex --exhaustive --preemptions 4 --schedules 500
+	expect_json out/summary.json '.runs[0].coverage[0].preemptions < 4'
+}
+
+test_reduction_loses_no_outcome() {
+	local reduced=0 plain=0
+
+	for seed in $(seq "${GENERATED_PROGRAMS:-12}"); do
+		for bound in 1 2; do
+			explore 0 generated "$seed" --exhaustive --preemptions $bound 9>reduced >/dev/null
+			explore 0 generated "$seed" --exhaustive --preemptions $bound --no-reduction 9>plain >/dev/null
+			diff <(sort -u reduced) <(sort -u plain) || fail "program $seed differs at $bound"
+			reduced=$((reduced + $(wc -l <reduced)))
+			plain=$((plain + $(wc -l <plain)))
+		done
+	done
+	((reduced > 0 && reduced * 2 < plain)) || fail "$reduced schedules against $plain is no reduction"
+}
+
+test_a_seed_gives_the_same_schedules_on_any_jobs() {
+	local digests=()
+
+	for flags in '--jobs=1 --seed=5' '--jobs=3 --seed=5' '--jobs=3 --seed=6'; do
+		# shellcheck disable=SC2086
+		explore 1 racy lost-update --schedules 2000 $flags
+		digests+=("$(jq -c '[.runs[0].digest, .findings[0].count, .findings[0].schedules]' out/summary.json)")
+	done
+	[[ ${digests[0]} == "${digests[1]}" && ${digests[1]} != "${digests[2]}" ]] || fail "${digests[*]}"
+}
+
+test_names_what_it_cannot_run() {
+	explore 2 awkward too-many-threads
+	expect_output 'more than 256 threads'
+	explore 99 awkward calls-poll
+	expect_output 'calls poll\(\) \(in calls_poll, awkward.c:[0-9]+\)'
+	explore 99 awkward reads-empty-pipe
+	expect_output 'blocks in read\(\)'
+}
+
+test_does_not_blame_state_left_in_libc() {
+	explore 0 awkward keeps-state-in-libc --schedules 40 --jobs 1
+	expect_output 'a process of its own'
+}
+
+test_ends_a_loop_that_touches_no_memory() {
+	explore 1 awkward loops-forever --stop-at-first --jobs 1
+	expect_output 'endless loop in loops_forever'
+}
