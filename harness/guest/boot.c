@@ -273,7 +273,7 @@ enum rdt_exit_code rdt_guest_boot(const struct rdt_guest_options *options, struc
 				  char **why)
 {
 	RDT_AUTOFREE char *program = rdt_path_program(RDT_QEMU);
-	RDT_AUTOFREE char *folder = getcwd(NULL, 0);
+	RDT_AUTOFREE char *folder = realpath(".", NULL);
 	struct rdt_qemu_setup setup = {
 		.options = options,
 		.program = program,

@@ -91,11 +91,48 @@ test_an_ordinary_user_boots_an_installed_copy() {
 	[[ $(grep -c ACTIVE links) == 2 ]] || fail "not two devices: $(cat links)"
 }
 
+test_resumed_guests_are_fresh_and_a_bad_snapshot_is_replaced() {
+	local probe='date +%s; od -An -N8 -tx8 /dev/urandom; ls /run/left 2>&1; touch /run/left' began
+
+	fetch_kernel
+	mkdir -p cache/rdmatorture
+	ln -s "${kernel%/*}" cache/rdmatorture/kernels
+	export XDG_CACHE_HOME=$PWD/cache RDMATORTURE_ACCEL=tcg
+	rdmatorture vm -- sh -c "$probe" >first
+	set -- cache/rdmatorture/snapshots/*
+	ln "$1" saved
+	began=$EPOCHSECONDS
+	rdmatorture vm -- sh -c "$probe" >second
+	cat first second
+	[[ $1 -ef saved ]] || fail "the guest did not resume"
+	(($(head -n 1 second) >= began)) || fail "its clock is stale"
+	[[ $(sed -n 2p first) != "$(sed -n 2p second)" ]] || fail "its random numbers repeat"
+	grep -q 'No such file' second
+
+	truncate -s 1M saved
+	expect_exit 0 rdmatorture vm -- rdma link show rxe0/1
+	[[ -s $1 && ! $1 -ef saved ]] || fail "the damaged snapshot was not replaced"
+}
+
+test_a_shell_has_a_terminal() {
+	printf '%s\n' 'tty; exit 7' >keys
+	expect_exit 7 env SHELL=/bin/sh script -qec 'rdmatorture vm --shell' /dev/null <keys
+	expect_output '/dev/pts/0'
+}
+
 test_a_panic_is_reported_with_the_console() {
 	expect_exit 99 rdmatorture vm -- sh -c 'echo c >/proc/sysrq-trigger'
 	expect_output 'kernel panicked'
 	expect_output 'Kernel panic - not syncing: sysrq triggered crash'
 	expect_output 'sysrq_handle_crash'
+}
+
+test_a_hung_guest_is_reported_with_its_stacks() {
+	expect_exit 99 rdmatorture vm -- chrt --fifo 99 sh -c \
+		'for cpu in $(seq "$(nproc)"); do while :; do :; done & done; wait'
+	expect_output 'has not answered'
+	expect_output 'sysrq: Show backtrace of all active CPUs'
+	expect_output 'Comm: sh'
 }
 
 test_a_kernel_that_crashes_or_hangs_in_boot_is_reported() {
