@@ -86,7 +86,7 @@ struct rdt_core {
 
 /* @driver is NULL for real time and real threads. Otherwise as rdt_backend.open. */
 int rdt_core_open(const struct rdt_stack_config *config, const struct rdt_core_driver *driver,
-		  struct rdt_core **core, char *why, size_t why_size);
+		  struct rdt_core **opened, char *why, size_t why_size);
 /* Frees the core. Returns the kind of object that it still held, or NULL. */
 const char *rdt_core_close(struct rdt_core *core);
 

@@ -264,7 +264,7 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.kind = "Migration",
 		.mistake = "Moves an endpoint to another channel without regard to its running callback",
 		.source = "CVE-2020-36385",
-		.invariants = { "event-order" },
+		.invariants = { "event-order", "callback-after-destroy" },
 	},
 	[RDT_FAULT_QP_FREED_UNDER_CONNECTION] = {
 		.name = "qp-freed-under-connection",

@@ -48,7 +48,7 @@ struct rdt_qp {
 };
 
 /* The caller gets a reference. */
-int rdt_qp_new(struct rdt_cq *cq, struct rdt_qp **qp);
+int rdt_qp_new(struct rdt_cq *cq, struct rdt_qp **created);
 void rdt_qp_set_ready(struct rdt_qp *qp, rdt_handle peer);
 int rdt_qp_post(struct rdt_qp *qp, enum rdt_direction direction, rdt_cookie work, uint64_t payload);
 /* Never blocks and never calls back. */
