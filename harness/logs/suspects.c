@@ -48,7 +48,7 @@ const char *rdt_suspect_stack(const struct rdt_log_report *report)
 {
 	const char *frames = report->account;
 
-	if (mentions(frames, "siw siw_* libsiw* iw_cm iw_*cm_* iwcm_* cma_iw_*"))
+	if (mentions(frames, "siw siw_* libsiw* iw_cm iw_*cm_* iwcm* cma_iw_*"))
 		return "siw";
 	if (mentions(frames, "rdma_rxe rxe_* librxe* ib_cm ib_umad* libibumad* cma_ib_*"))
 		return "rxe";

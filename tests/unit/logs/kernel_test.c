@@ -70,7 +70,8 @@ static void composed_from_the_formats(void **state)
 				 "set-aside: race in tcp_ack / tcp_sendmsg_locked" },
 		{ "ubsan", FOUND "ubsan shift-out-of-bounds in rxe_qp_from_attr<rxe_modify_qp" },
 		{ "lock-cycle", FOUND "lock-cycle of &id_priv->handler_mutex and sk_lock-AF_INET" },
-		{ "debug-object", FOUND "debug-object free-active in rxe_elem_release<ib_destroy_qp_user" },
+		{ "debug-object",
+		  FOUND "debug-object free-active in rxe_elem_release<ib_destroy_qp_user" },
 		{ "lock-left-held", FOUND "lock-left-held in ucma_listen" },
 	};
 
@@ -159,6 +160,29 @@ static void a_panic_folds_only_into_what_caused_it(void **state)
 				"panic sysrq-triggered-crash in sysrq_handle_crash<__handle_sysrq");
 }
 
+static void more_reports_about_one_object_are_one_finding(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/kasan-decoded");
+	RDT_AUTOFREE char *again = replace_all(log, "cm_work_handler", "iwcm_deref_id");
+	RDT_AUTOFREE char *same_address = load_sample("composed/debug-object");
+	struct reading reading;
+
+	(void)state;
+	rdt_append(&log, "%s%s", again, same_address);
+	rdt_append(&log, "list_del corruption, ffff888012340020->next is NULL\n");
+	rdt_append(&log, "Call Trace:\n siw_near+0x1/0x9\n");
+	rdt_append(&log, "list_del corruption, ffff888012340200->next is NULL\n");
+	rdt_append(&log, "Call Trace:\n siw_far+0x1/0x9\n");
+	read_text(RDT_LOG_KERNEL, log, &reading);
+	assert_int_equal(reading.follow_ons, 3);
+	assert_non_null(strstr(reading.account, "drivers/infiniband/core/iwcm.c:1030"));
+	assert_non_null(strstr(reading.account, "drivers/infiniband/core/iwcm.c:440"));
+	assert_null(strstr(reading.account, "spinlock.c"));
+	assert_findings(&reading, FOUND
+			"use-after-free in cm_work_handler, freed in iw_destroy_cm_id | " FOUND
+			"list-corruption in siw_far");
+}
+
 static void another_object_freed_elsewhere_is_another_finding(void **state)
 {
 	RDT_AUTOFREE char *log = load_sample("captured/6.12/fenced");
@@ -191,6 +215,7 @@ int main(void)
 		cmocka_unit_test(every_lockdep_title_is_known),
 		cmocka_unit_test(how_the_kernel_was_built_changes_no_signature),
 		cmocka_unit_test(a_panic_folds_only_into_what_caused_it),
+		cmocka_unit_test(more_reports_about_one_object_are_one_finding),
 		cmocka_unit_test(another_object_freed_elsewhere_is_another_finding),
 		cmocka_unit_test(a_task_dump_is_no_part_of_an_unfinished_report),
 	};
