@@ -180,8 +180,7 @@ static bool ends_its_section(struct rdt_image *image, Dwarf_Addr start, uint64_t
 	Elf_Scn *section = dwfl_module_address_section(image->module, &start, &bias);
 	GElf_Shdr header;
 
-	return section && gelf_getshdr(section, &header) &&
-	       start + size == header.sh_size;
+	return section && gelf_getshdr(section, &header) && start + size == header.sh_size;
 }
 
 bool rdt_image_find_function(struct rdt_image *image, const char *name, uint64_t listed_size,
