@@ -58,9 +58,9 @@ bool rdt_version_ranges_valid(const char *ranges)
 {
 	struct range range;
 
-	do
-		ranges = read_range(ranges, &range);
-	while (ranges && *ranges++);
+	ranges = read_range(ranges, &range);
+	while (ranges && *ranges)
+		ranges = read_range(ranges + 1, &range);
 	return ranges != NULL;
 }
 

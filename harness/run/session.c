@@ -93,12 +93,14 @@ static enum rdt_exit_code enter_guest(struct rdt_session *session, const struct 
 	code = *why ? RDT_EXIT_UNAVAILABLE : rdt_session_find_kernel(session, job->kernel, why);
 	if (code == RDT_EXIT_CLEAN)
 		code = check_driver(job->stack, kernel->why_no_rxe, kernel->why_no_siw, why);
-	if (code == RDT_EXIT_CLEAN && !(session->site && session->site->kernel)) {
+	if (code != RDT_EXIT_CLEAN)
+		return code;
+	if (!session->site || !session->site->kernel) {
 		rdt_session_leave(session);
 		rdt_progress_say("Booting a guest with Linux %s", kernel->release);
 		code = rdt_site_open_guest(kernel, &session->site, why);
 	}
-	if (code != RDT_EXIT_CLEAN)
+	if (!session->site)
 		return code;
 	facts = session->site->guest_facts;
 	return check_driver(job->stack, facts->why_no_rxe, facts->why_no_siw, why);

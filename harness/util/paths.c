@@ -57,7 +57,7 @@ char *rdt_path_cache(const char *name)
 char *rdt_path_absolute(const char *path)
 {
 	char *resolved = realpath(path, NULL);
-	RDT_AUTOFREE char *current = getcwd(NULL, 0);
+	RDT_AUTOFREE char *current = realpath(".", NULL);
 
 	if (resolved)
 		return resolved;

@@ -20,7 +20,7 @@
 
 static int redirect(int from, int to)
 {
-	return from && dup2(from, to) < 0 ? -1 : 0;
+	return from > 0 && dup2(from, to) < 0 ? -1 : 0;
 }
 
 /* Runs in the child. Returns only on failure, with errno set. */

@@ -67,12 +67,17 @@ test_hang_shows_what_each_thread_waits_for() {
 
 test_stopping_in_mid_report_adds_no_finding() {
 	stand_in <<-'EOF'
-		printf 'worker: a.c:1: first: Assertion `x%s failed.\n' "'" >&2
-		printf '==================\nWARNING: ThreadSanitizer: data ra' >&2
+		kill -STOP $PPID
+		rule='=================='
+		printf '%s\n' $rule 'WARNING: ThreadSanitizer: data race (pid=1)' \
+			'SUMMARY: ThreadSanitizer: data race' $rule >&2
+		seq 5000 >&2 # more than the supervisor reads at once
+		printf '%s\n' $rule 'WARNING: ThreadSanitizer: heap-use-after-free (pid=1)' >&2
+		kill -CONT $PPID
 		exec sleep 1000
 	EOF
 	expect_exit 1 rdmatorture run send-vs-flush --stop-at-first --out out
-	expect_json out/summary.json '[.findings[].invariant] == ["crash"]'
+	expect_json out/summary.json '[.findings[].invariant] == ["data-race"]'
 }
 
 test_one_thread_skips_races_and_says_why() {
