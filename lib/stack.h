@@ -57,6 +57,21 @@ enum rdt_cap {
 	RDT_CAP_SEND_ACKED = 1 << 15,
 	/* When one end of a connection goes, the other always gets an event that says so. */
 	RDT_CAP_PEER_NOTICES = 1 << 16,
+
+	/* What an rdma-core device offers, beyond RC QPs, CQs and memory regions. */
+	/* The consumer drives a QP's states and timers, through RESET and SQD too. */
+	RDT_CAP_QP_STATES = 1 << 20,
+	RDT_CAP_DATAGRAMS = 1 << 21,
+	RDT_CAP_SRQ = 1 << 22,
+	RDT_CAP_SRQ_RESIZE = 1 << 23,
+	RDT_CAP_CQ_RESIZE = 1 << 24,
+	/* ibv_start_poll() */
+	RDT_CAP_EXTENDED_CQ = 1 << 25,
+	/* ibv_wr_start() */
+	RDT_CAP_EXTENDED_QP = 1 << 26,
+	/* Memory windows of both types. */
+	RDT_CAP_WINDOWS = 1 << 27,
+	RDT_CAP_REREG = 1 << 28,
 };
 
 /* Trouble that a simulated adapter makes, drawn from the seed. */

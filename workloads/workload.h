@@ -102,6 +102,8 @@ struct rdt_workload {
 	unsigned int excludes;
 	/* Its share of a run's duration; 0 counts as 1. */
 	unsigned int weight;
+	/* It stalls or crashes today's kernels, so a run that names no workload leaves it out. */
+	bool only_by_name;
 	/* It is about completions, so it proves nothing without exactly-once work. */
 	bool completions;
 	/* The planted faults that it is meant to catch, separated by spaces. */

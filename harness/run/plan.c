@@ -166,6 +166,8 @@ static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, con
 
 	if (stage->workloads->count)
 		return rdt_strings_contain(stage->workloads, name);
+	if (rdt_json_get_bool(workload, "only_by_name"))
+		return false;
 	return rdt_json_get_bool(workload, "fits") ||
 	       rdt_json_get_bool(rdt_catalog_find(usual, "workloads", name), "fits");
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/verbs/abilities.h"
+
 #define RXE_VENDOR 0xffffff
 #define SECOND_NS UINT64_C(1000000000)
 /* siw gives up on an unanswered MPA request after 10 s, and destroy waits for that. */
@@ -78,7 +80,8 @@ static int verbs_open(const struct rdt_stack_config *config, struct rdt_stack **
 	verbs->destroy_qp_first = rdt_spread(config->seed, 1);
 	verbs->stack = (struct rdt_stack){
 		.backend = &rdt_backend_verbs,
-		.caps = RDT_CAP_CM | RDT_CAP_VERBS | transport_caps(&verbs->device),
+		.caps = RDT_CAP_CM | RDT_CAP_VERBS | transport_caps(&verbs->device) |
+			rdt_device_abilities(&verbs->device),
 		.slowest_ns = verbs->device.iwarp ? IWARP_SLOWEST_NS : IB_CM_SLOWEST_NS,
 	};
 	if (!rdt_agents_open(verbs))

@@ -1,0 +1,10 @@
+/* Asking a device which optional verbs it has. */
+#ifndef RDT_VERBS_ABILITIES_H
+#define RDT_VERBS_ABILITIES_H
+
+#include "lib/verbs/device.h"
+
+/* The capabilities from RDT_CAP_QP_STATES on. Asks once for each device; not thread-safe. */
+unsigned int rdt_device_abilities(const struct rdt_device *device);
+
+#endif
