@@ -131,6 +131,8 @@ static char *judge(const struct rdt_quest *quest, const struct group *group,
 	}
 	if (quest->exhaustive)
 		return judge_coverage(quest, group, outcome);
+	if (!found && !group->first->entry && !group->totals.preempted)
+		return rdt_format("no two threads were ever ready together, so nothing was raced");
 	if (found || !emptiness(group))
 		return NULL;
 	outcome->ending = quest->cut_short || group->totals.schedules < SCHEDULES_TO_OVERLAP ?

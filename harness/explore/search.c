@@ -201,7 +201,7 @@ static void take_answer(struct search *search, struct job *job)
 	job->target->seconds += now_seconds() - job->resumed_at;
 	if (!complaint && rdt_is_finding(result)) {
 		job->diagnosis = rdt_diagnose(&job->server);
-		if (!count_if_captured(search, job))
+		if (search->quest->stop_at_first || !count_if_captured(search, job))
 			job->state = JOB_PARKED;
 		return;
 	}
@@ -234,16 +234,28 @@ static void show_progress(const struct search *search)
 {
 	const struct rdt_quest *quest = search->quest;
 	double seconds = now_seconds() - search->began_at;
+	RDT_AUTOFREE char *bound = rdt_alloc(1);
+	const struct job *oldest = oldest_job(search);
 	uint64_t schedules = 0;
+	size_t done = 0;
 
-	for (size_t i = 0; i < quest->target_count; i++)
-		schedules += quest->targets[i].totals.schedules;
+	if (!oldest)
+		return;
+	for (size_t i = 0; i < quest->target_count; i++) {
+		const struct rdt_target *target = &quest->targets[i];
+
+		schedules += target->totals.schedules;
+		done += target->finished || target->bounds_covered > oldest->target->bounds_covered;
+	}
 	for (const struct job *job = search->jobs; job < search->jobs + quest->jobs; job++)
 		if (job->state != JOB_IDLE)
 			schedules += job->server.channel->totals.schedules;
-	rdt_progress_show("%.0f s: %" PRIu64 " schedules, %.0f a second, %zu finding%s", seconds,
+	if (quest->exhaustive)
+		rdt_append(&bound, "; bound %u is complete for %zu of %zu scenarios",
+			   oldest->target->bounds_covered, done, quest->target_count);
+	rdt_progress_show("%.0f s: %" PRIu64 " schedules, %.0f a second, %zu finding%s%s", seconds,
 			  schedules, (double)schedules / seconds, search->captured.count,
-			  search->captured.count == 1 ? "" : "s");
+			  search->captured.count == 1 ? "" : "s", bound);
 }
 
 static void await_answers(struct search *search)

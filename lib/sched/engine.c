@@ -96,16 +96,11 @@ static bool pass_time(struct rdt_options *options)
 	return true;
 }
 
-static inline bool is_ready(const struct rdt_thread *thread)
-{
-	return thread->alive && !thread->yielded_at && rdt_can_run(thread);
-}
-
 static inline struct rdt_thread *default_pick(const struct rdt_options *options)
 {
 	struct rdt_thread *oldest;
 
-	if (is_ready(rdt_engine.current))
+	if (rdt_is_ready(rdt_engine.current))
 		return rdt_engine.current;
 	if (options->ready.count)
 		return options->ready.at[0];
@@ -132,7 +127,8 @@ static struct rdt_thread *take_turn(struct rdt_options *options)
 
 bool rdt_is_preemption(const struct rdt_options *options, const struct rdt_thread *thread)
 {
-	return thread != options->by_default && (is_ready(rdt_engine.current) || !is_ready(thread));
+	return thread != options->by_default &&
+	       (rdt_is_ready(rdt_engine.current) || !rdt_is_ready(thread));
 }
 
 uint64_t rdt_state_hash(const struct rdt_options *options)
@@ -146,8 +142,7 @@ uint64_t rdt_state_hash(const struct rdt_options *options)
 			if (options->yielded.at[i]->yielded_at < options->yielded.at[j]->yielded_at)
 				threads += rdt_mix(options->yielded.at[i]->key,
 						   options->yielded.at[j]->key);
-	hash = rdt_mix(rdt_mix(hash, threads), rdt_engine.focused);
-	return rdt_mix(hash, is_ready(rdt_engine.current) ? rdt_engine.current->key : 0);
+	return rdt_mix(rdt_mix(hash, threads), rdt_engine.focused);
 }
 
 /* Returns a thread that is stuck, so that a debugger stops on its stack. */

@@ -124,6 +124,11 @@ static inline bool rdt_can_run(const struct rdt_thread *thread)
 	return !*thread->gate || thread->wake_ns <= rdt_engine.now_ns;
 }
 
+static inline bool rdt_is_ready(const struct rdt_thread *thread)
+{
+	return thread->alive && !thread->yielded_at && rdt_can_run(thread);
+}
+
 /* The running thread has changed something that another could see, so it is not spinning. */
 static inline void rdt_made_progress(void)
 {
@@ -161,7 +166,7 @@ uint32_t rdt_choose(uint32_t bound);
 
 /* Whether picking @thread counts against a preemption bound. */
 bool rdt_is_preemption(const struct rdt_options *options, const struct rdt_thread *thread);
-/* Equal for two moments from which the same schedules follow. Needs hashes_states. */
+/* Equal for two moments that differ at most in who ran last. Needs hashes_states. */
 uint64_t rdt_state_hash(const struct rdt_options *options);
 
 #endif

@@ -302,6 +302,7 @@ int __wrap_main(int argc, char **argv)
 	rdt_heap_open();
 	rdt_shadow_open();
 	rdt_sites_open();
+	rdt_models_open();
 	rdt_profile_reserve();
 	rdt_exhaustive_reserve();
 	if (rdt_server_is_standalone())

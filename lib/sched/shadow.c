@@ -6,6 +6,7 @@
 #include "lib/sched/memory.h"
 #include "lib/sched/sites.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define POISONED UINT32_MAX
 #define POOL_ITEMS (32U << 20)
 /* Memory that is not the program's shares a page's worth, which is the same in every process. */
@@ -101,7 +102,7 @@ static inline uint32_t *slot_of(uintptr_t address)
 	return &shadow.foreign[address / RDT_GRANULE % FOREIGN_SLOTS];
 }
 
-static inline struct cell *cell_of(uintptr_t address, bool writes)
+static ALWAYS_INLINE struct cell *cell_of(uintptr_t address, bool writes)
 {
 	uint32_t *slot = slot_of(address);
 
@@ -114,66 +115,68 @@ static inline struct cell *cell_of(uintptr_t address, bool writes)
 	return &shadow.cells[*slot];
 }
 
-static inline bool happened_before(const struct access *access)
+static inline bool happened_before(struct access access, const uint32_t *clock)
 {
-	return access->time <= rdt_engine.current->clock[access->slot];
+	return access.time <= clock[access.slot];
 }
 
-static inline void judge(const struct access *earlier, uint32_t site)
+static inline void judge(struct access earlier, uint32_t site, const uint32_t *clock)
 {
-	if (RDT_UNLIKELY(!happened_before(earlier))) {
-		rdt_sites_suspect(earlier->site);
+	if (RDT_UNLIKELY(!happened_before(earlier, clock))) {
+		rdt_sites_suspect(earlier.site);
 		rdt_sites_suspect(site);
 	}
 }
 
-static inline void stamp(struct access *access, uint32_t site)
+static inline struct access access_now(uint32_t site)
 {
 	const struct rdt_thread *self = rdt_engine.current;
 
-	access->site = site;
-	access->slot = self->slot;
-	access->time = self->clock[self->slot];
+	return (struct access){ .site = site, .slot = self->slot, .time = self->clock[self->slot] };
 }
 
-static inline void note_read(struct cell *cell, uint32_t site)
+static ALWAYS_INLINE void note_read(struct cell *cell, struct access now, const uint32_t *clock)
 {
 	struct access *read = &cell->read;
 
-	judge(&cell->write, site);
+	judge(cell->write, now.site, clock);
 	/* A write that races an earlier read races this one too, which can therefore replace it. */
-	while (!happened_before(read)) {
+	while (RDT_UNLIKELY(!happened_before(*read, clock))) {
 		if (!read->next) {
 			read->next = draw_from_pool(&shadow.read_count, 1);
 			shadow.reads[read->next] = (struct access){ 0 };
 		}
 		read = &shadow.reads[read->next];
 	}
-	stamp(read, site);
+	now.next = read->next;
+	*read = now;
 }
 
-static inline void note_write(struct cell *cell, uint32_t site)
+static ALWAYS_INLINE void note_write(struct cell *cell, struct access now, const uint32_t *clock)
 {
-	judge(&cell->write, site);
-	judge(&cell->read, site);
-	for (uint32_t i = cell->read.next; i; i = shadow.reads[i].next)
-		judge(&shadow.reads[i], site);
+	judge(cell->write, now.site, clock);
+	judge(cell->read, now.site, clock);
+	for (uint32_t i = cell->read.next; RDT_UNLIKELY(i); i = shadow.reads[i].next)
+		judge(shadow.reads[i], now.site, clock);
 	cell->read = (struct access){ 0 };
-	stamp(&cell->write, site);
+	cell->write = now;
 }
 
-static inline void note_range(uintptr_t address, size_t size, bool writes, uint32_t site)
+static ALWAYS_INLINE void note_range(uintptr_t address, size_t size, bool writes, uint32_t site)
 {
-	uintptr_t end = address + size;
+	const uint32_t *clock = rdt_engine.current->clock;
+	struct access now = access_now(site);
+	/* What main() does before it starts a thread races with nothing. */
+	bool alone = rdt_engine.thread_count == 1;
 
-	for (; address < end; address = (address | (RDT_GRANULE - 1)) + 1) {
-		/* What main() does before it starts a thread races with nothing. */
-		if (rdt_engine.thread_count == 1 && *slot_of(address) != POISONED)
+	for (uintptr_t end = address + size; address < end;
+	     address = (address | (RDT_GRANULE - 1)) + 1) {
+		if (alone && *slot_of(address) != POISONED)
 			continue;
 		if (writes)
-			note_write(cell_of(address, true), site);
+			note_write(cell_of(address, true), now, clock);
 		else
-			note_read(cell_of(address, false), site);
+			note_read(cell_of(address, false), now, clock);
 	}
 }
 
@@ -209,11 +212,12 @@ void rdt_shadow_free(uintptr_t start, size_t size, uint32_t site)
 
 	for (size_t i = 0; i < (size + RDT_GRANULE - 1) / RDT_GRANULE; i++)
 		if (slots[i])
-			note_write(&shadow.cells[slots[i]], site);
+			note_write(&shadow.cells[slots[i]], access_now(site),
+				   rdt_engine.current->clock);
 	rdt_shadow_poison(start, size);
 }
 
-static struct object *object_of(const void *address)
+static ALWAYS_INLINE struct object *object_of(const void *address)
 {
 	struct cell *cell = cell_of((uintptr_t)address, false);
 

@@ -22,6 +22,7 @@ test_finds_failed_assertions_and_exits() {
 	expect_finding lost-update '^crash:program:assertion .counter == 2. failed in lost_update$' 1
 	expect_output 'racy.c:[0-9]+ increment .*PREEMPTED before write counter'
 	expect_finding exit-status '^crash:program:exit status 3' 1
+	expect_finding exit-from-libc '^crash:program:exit status 4' 1
 	expect_finding lock-seen-held 'assertion .!busy' 1
 }
 

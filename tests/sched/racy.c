@@ -1,4 +1,5 @@
 /* Programs with one bug each. */
+#include <err.h>
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -31,6 +32,12 @@ static void exit_status(void)
 {
 	race(increment, increment, 1);
 	exit(counter == 2 ? 0 : 3);
+}
+
+static void exit_from_libc(void)
+{
+	race(increment, increment, 1);
+	errx(counter == 2 ? 0 : 4, "counted %d", counter);
 }
 
 static void *write_both_halves(void *unused)
@@ -357,6 +364,7 @@ int main(int argc, char **argv)
 	static const struct test_case cases[] = {
 		{ "lost-update", lost_update },
 		{ "exit-status", exit_status },
+		{ "exit-from-libc", exit_from_libc },
 		{ "one-reader-of-a-hundred", one_reader_of_a_hundred },
 		{ "one-window-among-a-hundred", one_window_among_a_hundred },
 		{ "three-preemptions", three_preemptions },

@@ -10,6 +10,7 @@
 
 #include "lib/sched/engine.h"
 
+void rdt_models_open(void);
 /* Before each schedule. */
 void rdt_models_reset(void);
 void rdt_threads_reset(void);

@@ -1,7 +1,5 @@
 /* The life of the process, and the state that libc keeps for it. */
-#include <err.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,26 +126,20 @@ RDT_MODEL(int, atexit, void (*function)(void))
 	return 0;
 }
 
-RDT_MODEL(_Noreturn void, err, int status, const char *format, ...)
+/* For an exit() that a library makes, as err() does. libc is then half shut down. */
+static void on_library_exit(int status, void *unused)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	vwarn(format, arguments);
-	va_end(arguments);
+	(void)unused;
+	if (!rdt_engine.current)
+		return;
+	rdt_server_soiled = true;
 	run_exit_handlers();
-	end_process(status, RDT_SITE);
+	end_process(status, (uint32_t)(uintptr_t)on_library_exit);
 }
 
-RDT_MODEL(_Noreturn void, errx, int status, const char *format, ...)
+void rdt_models_open(void)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	vwarnx(format, arguments);
-	va_end(arguments);
-	run_exit_handlers();
-	end_process(status, RDT_SITE);
+	on_exit(on_library_exit, NULL);
 }
 
 RDT_MODEL(_Noreturn void, abort, void)

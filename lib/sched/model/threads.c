@@ -63,14 +63,29 @@ static void run_routine(void)
 	rdt_engine.current->in_program = false;
 }
 
+static void check_stack_size(const pthread_attr_t *attributes)
+{
+	pthread_attr_t defaults;
+	size_t wanted, usual;
+
+	pthread_attr_init(&defaults);
+	pthread_attr_getstacksize(&defaults, &usual);
+	pthread_attr_getstacksize(attributes, &wanted);
+	if (wanted > RDT_STACK_BYTES && wanted != usual)
+		rdt_refuse(RDT_RESULT_TOO_LARGE, "asks for a stack of more than %d MiB",
+			   (int)(RDT_STACK_BYTES >> 20));
+}
+
 RDT_MODEL(int, pthread_create, pthread_t *id, const pthread_attr_t *attributes,
 	  void *(*routine)(void *), void *argument)
 {
 	int detach_state = PTHREAD_CREATE_JOINABLE;
 	struct rdt_thread *child;
 
-	if (attributes)
+	if (attributes) {
 		pthread_attr_getdetachstate(attributes, &detach_state);
+		check_stack_size(attributes);
+	}
 	rdt_model_access(id, sizeof(*id), RDT_OP_WRITE, RDT_SITE);
 	if (++created > RDT_MAX_CREATED_THREADS)
 		rdt_refuse(RDT_RESULT_TOO_LARGE, "creates more than %d threads in one schedule",

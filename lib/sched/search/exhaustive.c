@@ -109,6 +109,24 @@ static void offer(const struct rdt_options *options, const struct rdt_thread_lis
 	}
 }
 
+/*
+ * A state is noted under the thread that can go on at no cost, and under none when every ready
+ * thread can. One preemption more makes any thread the former.
+ */
+static bool is_covered(const struct rdt_options *options)
+{
+	uint64_t state = rdt_state_hash(options);
+
+	if (!rdt_is_ready(rdt_engine.current))
+		return rdt_states_cover(state, budget());
+	if (rdt_states_hold(state, budget()) ||
+	    rdt_states_cover(rdt_mix(state, rdt_engine.current->key), budget()))
+		return true;
+	if (budget())
+		rdt_states_cover(state, budget() - 1);
+	return false;
+}
+
 static struct rdt_thread *exhaustive_pick(const struct rdt_options *options)
 {
 	static struct rdt_thread_list affordable;
@@ -121,7 +139,7 @@ static struct rdt_thread *exhaustive_pick(const struct rdt_options *options)
 	offer(options, &options->yielded, &affordable);
 	offer(options, &options->timed, &affordable);
 	if (affordable.count > 1 && position == path->depth && !rdt_channel->request.unreduced &&
-	    rdt_states_covered(rdt_state_hash(options), budget()))
+	    is_covered(options))
 		rdt_pass();
 	return affordable.at[branch(affordable.count)];
 }

@@ -57,7 +57,12 @@ static void grow(void)
 	discard(old_capacity);
 }
 
-bool rdt_states_covered(uint64_t hash, uint32_t budget)
+bool rdt_states_hold(uint64_t hash, uint32_t budget)
+{
+	return (*entry_for(hash) & BUDGET_MASK) > budget;
+}
+
+bool rdt_states_cover(uint64_t hash, uint32_t budget)
 {
 	uint64_t *entry;
 

@@ -6,8 +6,10 @@
 
 void rdt_states_reserve(void);
 void rdt_states_forget(void);
-/* True if it was reached before with at least @budget preemptions to spare; else notes it. */
-bool rdt_states_covered(uint64_t hash, uint32_t budget);
+/* Whether it was reached before with at least @budget preemptions to spare. */
+bool rdt_states_hold(uint64_t hash, uint32_t budget);
+/* The same, and notes that it has been now. */
+bool rdt_states_cover(uint64_t hash, uint32_t budget);
 uint64_t rdt_states_count(void);
 
 #endif
