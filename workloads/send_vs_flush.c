@@ -31,19 +31,23 @@ static int connect_pair(struct rdt_round *round)
 		return err;
 	scene->in_order = senders == 1;
 	state->sends_each = rdt_draw_count(&round->random, MOST_SENDS);
-	if (state->sends_each * senders > RDT_QP_DEPTH)
+	if (state->sends_each * senders >= RDT_QP_DEPTH)
 		state->sends_each = 1;
 	/* iWARP ends a connection on a message that finds no receive. */
-	receives = state->sends_each * senders;
+	receives = state->sends_each * senders + 1;
 	return rdt_post_receives(state->connection.server, receives) == receives ? 0 : -ENOMEM;
 }
 
 static void send_messages(struct rdt_racer *racer)
 {
+	struct rdt_scene *scene = rdt_scene_of(racer->round);
 	struct state *state = racer->round->state;
 
 	rdt_post_sends(state->connection.client, state->sends_each);
-	rdt_sends_await(rdt_scene_of(racer->round));
+	rdt_sends_await(scene);
+	/* One more shows whether the QP stayed torn down. */
+	if (rdt_load(&scene->teardown_begun) && !racer->index)
+		rdt_post_sends(state->connection.client, 1);
 }
 
 static void tear_down(struct rdt_racer *racer)

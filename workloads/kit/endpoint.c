@@ -305,11 +305,14 @@ static bool take_request(struct rdt_stage *stage, const struct rdt_cm_event *eve
 	return taken;
 }
 
-static void check_event(struct rdt_endpoint *endpoint, enum rdt_cm_event_type type)
+static void begin_event(struct rdt_endpoint *endpoint, enum rdt_cm_event_type type)
 {
 	struct rdt_party *party = &endpoint->party;
 
-	if (rdt_load(&endpoint->leaving))
+	if (rdt_add(&endpoint->events_running, 1))
+		rdt_violation(RDT_EVENT_ORDER, party->token, "two-events-at-once",
+			      "it got an event while the callback of the last was still running.");
+	else if (rdt_load(&endpoint->leaving))
 		rdt_violation(RDT_CALLBACK_AFTER_DESTROY, party->token, "after-destroy-by-return",
 			      "it got an event after a callback of its own had destroyed it.");
 	else if (!rdt_object_is_destroyed(party->token))
@@ -328,7 +331,7 @@ bool rdt_endpoint_on_event(const struct rdt_cm_event *event)
 	if (!endpoint)
 		return event->type == RDT_CM_CONNECT_REQUEST;
 	round = endpoint->party.round;
-	check_event(endpoint, event->type);
+	begin_event(endpoint, event->type);
 	refuse = event->type == RDT_CM_CONNECT_REQUEST && !take_request(endpoint->stage, event);
 	destroy = rdt_load(&endpoint->destroy_on) & 1U << event->type &&
 		  !rdt_swap(&endpoint->leaving, true);
@@ -337,7 +340,9 @@ bool rdt_endpoint_on_event(const struct rdt_cm_event *event)
 	atomic_fetch_or_explicit(&endpoint->events, 1U << event->type, memory_order_release);
 	if (round)
 		rdt_bell_ring(&round->bell);
-	rdt_party_leave(&endpoint->party, CALLBACK);
+	rdt_party_dwell(&endpoint->party);
+	rdt_sub(&endpoint->events_running, 1);
+	rdt_party_leave_at_once(&endpoint->party, CALLBACK);
 	if (destroy && round) {
 		/* Its owner waits for this, or in a destroy of its own, before it frees anything.
 		 */

@@ -39,6 +39,7 @@ struct rdt_endpoint {
 	/* The events so far, added with release as each callback starts. */
 	_Atomic unsigned int events;
 	_Atomic unsigned int events_at_teardown;
+	_Atomic unsigned int events_running;
 	/* The name of the first teardown step. */
 	_Atomic(const char *) teardown;
 	_Atomic bool accepted;
@@ -87,8 +88,7 @@ void rdt_endpoint_judge(struct rdt_round *round, struct rdt_endpoint *endpoint,
 			unsigned int events);
 
 /* For the fixture. */
-int rdt_listener_create_shared(struct rdt_batch *batch, int backlog,
-			       struct rdt_endpoint **shared);
+int rdt_listener_create_shared(struct rdt_batch *batch, int backlog, struct rdt_endpoint **shared);
 void rdt_endpoint_dispose(struct rdt_party *party);
 bool rdt_endpoint_on_event(const struct rdt_cm_event *event);
 

@@ -57,18 +57,28 @@ static void dwell_in_race(struct rdt_party *party)
 	rdt_dwell(DWELL_CALLS);
 }
 
-void rdt_party_leave(struct rdt_party *party, const char *callback)
+void rdt_party_dwell(struct rdt_party *party)
 {
-	if (!party)
-		return;
 	if (party->round && rdt_load(&party->round->racing))
 		dwell_in_race(party);
 	if (rdt_object_is_doomed(party->token) && !rdt_swap(&party->lingered, true))
 		rdt_dwell(LINGER_CALLS);
+}
+
+void rdt_party_leave_at_once(struct rdt_party *party, const char *callback)
+{
 	if (party->round)
 		rdt_record(RDT_STEP_CALLBACK_END, party->token, 0, NULL, 0);
 	read_context(party->context);
 	rdt_object_leave(party->token, callback);
+}
+
+void rdt_party_leave(struct rdt_party *party, const char *callback)
+{
+	if (!party)
+		return;
+	rdt_party_dwell(party);
+	rdt_party_leave_at_once(party, callback);
 }
 
 int rdt_party_destroy(struct rdt_party *party, const char *name,

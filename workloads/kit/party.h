@@ -32,6 +32,9 @@ void rdt_party_free(struct rdt_party *party);
 
 /* Ends a callback that rdt_object_enter() began: dwells, and reads the context. Takes NULL. */
 void rdt_party_leave(struct rdt_party *party, const char *callback);
+/* Its two halves. */
+void rdt_party_dwell(struct rdt_party *party);
+void rdt_party_leave_at_once(struct rdt_party *party, const char *callback);
 
 /* Calls @destroy, which any number of threads may do at once, as the operation @name. */
 int rdt_party_destroy(struct rdt_party *party, const char *name,
