@@ -4,7 +4,8 @@
  *
  * Calls return 0 or a negative errno. Any call may race any other on one handle, destroy
  * included; the loser gets -ENOENT. Callbacks come on any thread, possibly before the call that
- * caused them has returned. They may call anything but the destroy of their own object.
+ * caused them has returned. They may call anything but a destroy or an unregister, which could
+ * wait for the thread that they are on; a stack may refuse those with -EDEADLK.
  */
 #ifndef RDT_STACK_H
 #define RDT_STACK_H
@@ -81,7 +82,7 @@ enum rdt_mischief {
 	RDT_MISCHIEF_REPEAT = 1 << 2,
 	RDT_MISCHIEF_RESET = 1 << 3,
 	RDT_MISCHIEF_SEND_ERROR = 1 << 4,
-	/* Rejects or ignores connects. */
+	/* Rejects or ignores connects, and fails resolutions. */
 	RDT_MISCHIEF_REFUSE = 1 << 5,
 	RDT_MISCHIEF_NO_MEMORY = 1 << 6,
 };
@@ -191,7 +192,6 @@ struct rdt_design {
 	const char *const *values;
 };
 #define RDT_MAX_DESIGNS 4
-#define RDT_DESIGN_ANY (-1)
 
 /* A mistake that can be planted in a stack, to prove that the harness sees it. */
 struct rdt_fault {

@@ -35,18 +35,13 @@ static int check_designs(const struct rdt_stack_config *config, char *why, size_
 
 		while (design->values[count])
 			count++;
-		if (config->designs[key] < RDT_DESIGN_ANY || config->designs[key] >= count) {
+		if (config->designs[key] < 0 || config->designs[key] >= count) {
 			snprintf(why, why_size, "design %s has no value %d: expected 0 to %d",
 				 design->key, config->designs[key], count - 1);
 			return -EINVAL;
 		}
 	}
 	return 0;
-}
-
-static int design_value(const struct rdt_stack_config *config, enum rdt_design_key key)
-{
-	return config->designs[key] == RDT_DESIGN_ANY ? 0 : config->designs[key];
 }
 
 static void configure(struct rdt_core *core, const struct rdt_stack_config *config)
@@ -58,10 +53,10 @@ static void configure(struct rdt_core *core, const struct rdt_stack_config *conf
 	core->callbacks = config->callbacks;
 	core->fault =
 		config->fault ? (enum rdt_fault_id)(config->fault - rdt_core_faults) : RDT_NO_FAULT;
-	core->connect_design = design_value(config, RDT_DESIGN_CONNECT);
-	core->reap_design = design_value(config, RDT_DESIGN_REAP);
+	core->connect_design = config->designs[RDT_DESIGN_CONNECT];
+	core->reap_design = config->designs[RDT_DESIGN_REAP];
 	core->adapter_can_cancel =
-		design_value(config, RDT_DESIGN_ADAPTER_CANCEL) == RDT_ADAPTER_CANCEL_YES;
+		config->designs[RDT_DESIGN_ADAPTER_CANCEL] == RDT_ADAPTER_CANCEL_YES;
 	core->mischief = config->mischief;
 	atomic_init(&core->dice, config->seed);
 }
