@@ -58,6 +58,8 @@ static void print_counts(FILE *details, const json_t *run)
 			fprintf(details, "%s %" PRIu64 ", ", keys[i],
 				rdt_json_get_count(run, keys[i]));
 	fprintf(details, "seed %s\n", rdt_json_get_text(run, "seed"));
+	if (rdt_json_is(run, "verdict", "fail") && !rdt_json_is(run, "reason", ""))
+		fprintf(details, "Also: %s\n", rdt_json_get_text(run, "reason"));
 	json_array_foreach(not_checked, i, detector)
 		if (json_is_string(detector))
 			fprintf(details, "Not checked: %s\n", json_string_value(detector));

@@ -14,7 +14,7 @@ char *rdt_html_text(const struct rdt_results *results);
 /* The parts. */
 void rdt_html_runs(FILE *page, const struct rdt_results *results);
 void rdt_html_findings(FILE *page, const struct rdt_results *results);
-void rdt_html_timeline(FILE *page, const json_t *history);
+void rdt_html_timeline(FILE *page, const json_t *finding);
 
 /*
  * All markup goes through here, so text cannot become markup: each %s is escaped, for content and

@@ -108,8 +108,9 @@ static void print_finding(FILE *page, const struct rdt_results *results, const j
 	/* A link to something inside a closed element opens it. */
 	rdt_html(page, "</span></summary>\n<div id='%s'>\n<p class='account'>%s</p>\n", id,
 		 rdt_json_get_text(finding, "account"));
-	rdt_html_timeline(page, json_object_get(finding, "history"));
-	print_attachment(page, "schedule", rdt_json_get_text(finding, "timeline"), true);
+	rdt_html_timeline(page, finding);
+	if (!json_array_size(json_object_get(finding, "history")))
+		print_attachment(page, "schedule", rdt_json_get_text(finding, "timeline"), true);
 	print_facts(page, finding, json_object_get(sightings, id));
 	json_object_foreach(files, name, text)
 		print_attachment(page, name, json_string_value(text), !strcmp(name, "stacks.txt"));

@@ -77,7 +77,7 @@ static void print_column_heading(FILE *page, const json_t *run)
 	if (!rdt_json_is(run, "sanitizer", "none"))
 		rdt_html(page, " + %s sanitizer", rdt_json_get_text(run, "sanitizer"));
 	if (!rdt_json_is(run, "kernel", ""))
-		rdt_html(page, "<small>%s</small>", rdt_json_get_text(run, "kernel"));
+		rdt_html(page, " <small>%s</small>", rdt_json_get_text(run, "kernel"));
 }
 
 /* Each of @columns is an array of the runs on one target. */

@@ -28,24 +28,31 @@ const char *rdt_mark_kind_name(enum rdt_mark_kind kind)
 	return names[kind];
 }
 
+/* All of @text if @end is NULL. */
+static char *words_before(const char *text, const char *end)
+{
+	return rdt_format("%.*s", (int)(end ? (size_t)(end - text) : strlen(text)), text);
+}
+
 static void classify(struct rdt_mark *mark)
 {
-	const char *action = mark->action;
-	const char *callback = strstr(action, "callback starts");
-	const char *returns = strstr(action, " returns ");
+	/* The scheduler puts a source line in brackets behind the words. */
+	const char *source = strstr(mark->action, " (");
+	RDT_AUTOFREE char *words = words_before(mark->action, source);
+	const char *callback = strstr(words, "callback starts");
+	const char *returns = strstr(words, " returns ");
 
-	if (rdt_starts_with(action, "*** ")) {
+	if (rdt_starts_with(words, "*** ")) {
 		mark->kind = RDT_MARK_VIOLATION;
-	} else if (rdt_starts_with(action, "calls ") || returns) {
+	} else if (rdt_starts_with(words, "calls ") || returns) {
 		mark->kind = RDT_MARK_CALL;
 		mark->starts = !returns;
-		mark->name = returns ? rdt_format("%.*s", (int)(returns - action), action) :
-				       rdt_format("%s", action + strlen("calls "));
-	} else if (callback || strcmp(action, "callback ends") == 0) {
+		mark->name = words_before(returns ? words : words + strlen("calls "), returns);
+	} else if (callback || strcmp(words, "callback ends") == 0) {
 		mark->kind = RDT_MARK_CALLBACK;
 		mark->starts = callback;
 		mark->name =
-			rdt_format("%.*scallback", callback ? (int)(callback - action) : 0, action);
+			rdt_format("%.*scallback", callback ? (int)(callback - words) : 0, words);
 	}
 }
 

@@ -66,7 +66,7 @@ static json_t *trace_events(const json_t *finding, const struct rdt_timeline *ti
 		const struct rdt_mark *mark = &timeline->marks[i];
 
 		if (!mark->in_slice)
-			json_object_set_new(add_timed(events, "i", mark->action, mark,
+			json_object_set_new(add_timed(events, "I", mark->action, mark,
 						      mark->time_ns, json_object()),
 					    "s", json_string("t"));
 	}

@@ -1,4 +1,4 @@
-/* A finding's history in the Trace Event Format, which Perfetto and chrome://tracing open. */
+/* A finding's history in the Trace Event Format, which Perfetto opens. */
 #ifndef RDT_REPORT_TRACE_H
 #define RDT_REPORT_TRACE_H
 
