@@ -43,6 +43,19 @@ static void print_help(const struct rdt_usage *usage)
 	}
 }
 
+/* For shell completion: a line for each flag, with its value's name and the values allowed. */
+static void print_flag_table(const struct rdt_usage *usage)
+{
+	for (size_t i = 0; i < usage->flag_count; i++) {
+		const struct rdt_flag *flag = &usage->flags[i];
+
+		printf("--%s %s", flag->name, flag->on ? "" : flag->value_name);
+		for (const char *const *choice = flag->choices; choice && *choice; choice++)
+			printf(" %s", *choice);
+		printf("\n");
+	}
+}
+
 static char *check_choice(const struct rdt_flag *flag, const char *value)
 {
 	if (!flag->choices)
@@ -161,6 +174,9 @@ int rdt_flags_parse(const struct rdt_usage *usage, int argc, char **argv,
 			flags_ended = true;
 		} else if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
 			print_help(usage);
+			return RDT_EXIT_CLEAN;
+		} else if (strcmp(argv[i], "--help=flags") == 0) {
+			print_flag_table(usage);
 			return RDT_EXIT_CLEAN;
 		} else if (!take_flag(usage, argc, argv, &i)) {
 			return RDT_EXIT_USAGE;

@@ -1,0 +1,364 @@
+rdmatorture(1)
+
+# NAME
+
+rdmatorture - stress and race detection for RDMA teardown
+
+# SYNOPSIS
+
+*rdmatorture* _COMMAND_ [_ARGUMENT_...]++
+*rdmatorture* [_COMMAND_] *--help*++
+*rdmatorture* *--version*
+
+# DESCRIPTION
+
+Threads race connect, destroy, cancel and send completion against an RDMA stack.
+An oracle checks two promises above all: no callback runs after destroy returns,
+and each send gets one callback. The stack is a reference core in userspace, the
+rxe or siw driver in a QEMU guest, or a device on this host. The core and the
+guests need no root. A pass shows only that the interleavings that were tried
+broke no promise.
+
+A flag's value follows a space or an equals sign. A time is written as in 500ms,
+30s, 1.5m, 2h or 1d. A kernel _K_ is a Debian package name, a .deb, a folder
+holding an unpacked one, a kernel build folder, a bzImage, or a name from
+*kernel list*.
+
+# COMMANDS
+
+## run
+
+*rdmatorture run* [_WORKLOAD_...] [_FLAG_...]
+
+Races free-running threads. With no workload named, runs all that fit the stack.
+
+*--stack* _NAME_,...
+	core (the default), rxe or siw. A driver uses its device on this host if
+	there is one, and otherwise a guest.
+
+*--device* _NAME_
+	Any RDMA device on this host. Only its own addresses are used.
+
+*--kernel* _K_
+	Always use a guest, with this kernel. The default stacks are then rxe and
+	siw.
+
+*--rdma-core* _DIR_
+	Use this build of rdma-core, providers included.
+
+*--duration* _TIME_
+	For each stack and sanitizer, shared among the workloads. Boots do not
+	count. The default is 30s.
+
+*--threads* _N_
+	Racing threads, from 1 to 256. The default is 4.
+
+*--seed* _S_
+	Fixes the random choices, but not the threads' timing.
+
+*--sanitizer* _NAME_,...
+	none (the default), thread, or address, which includes UBSan.
+
+*--timing* _HOW_
+	aimed (the default) spends most rounds where a race's winner flips. random
+	offsets the racers by 0 to 1.5 ms.
+
+*--fault* _NAME_
+	Plant a fault in the core. It selects the designs that reach it.
+
+*--design* _KEY_=_VALUE_
+	Fix one of the core's designs. May be repeated.
+
+*--fail-allocations*
+	Use a guest, and fail the workers' kernel allocations at random.
+
+*--stop-at-first*
+	Stop at the first new finding.
+
+*--known* _FILE_
+	Known findings, besides the shipped ones. See *rdmatorture-results*(5).
+
+*--out* _DIR_
+	Where the results go. The default is a new dated folder under _results/_.
+	A folder that holds results is refused.
+
+## explore
+
+*rdmatorture explore* [_WORKLOAD_...] [_FLAG_...]++
+*rdmatorture explore --program* _PATH_ [_FLAG_...] [*--* _ARGUMENT_...]
+
+Runs the core, or a program built with *cc*, under a deterministic scheduler
+that tries one interleaving after another. A finding is shrunk, and can be
+replayed exactly. It sees neither weak memory orderings nor the kernel, and
+needs x86-64.
+
+*--schedules* _N_
+	Stop after this many in all.
+
+*--duration* _TIME_
+	Stop after this long. Without *--schedules* the default is 10s.
+
+*--seed* _S_
+	The same seed gives the same schedules, with any *--jobs*.
+
+*--strategy* _NAME_
+	pct, pos, surw, walk, stall, or the default, mixed.
+
+*--exhaustive*
+	Try every schedule, under a rising bound on preemptions.
+
+*--preemptions* _N_
+	The bound that *--exhaustive* must reach, or else exit 99. Without it the
+	search goes to 2, or as far as a given limit allows.
+
+*--no-reduction*
+	Search on from states that were seen before.
+
+*--sanitizer* _NAME_
+	thread lets ThreadSanitizer judge each schedule too.
+
+*--fault* _NAME_
+	Plant a fault in the core.
+
+*--design* _KEY_=_VALUE_
+	Fix one of the core's designs. May be repeated.
+
+*--program* _PATH_
+	Explore this instead of the core. A non-zero exit is a finding.
+
+*--max-steps* _N_
+	A longer schedule is a livelock. The default is 2000000.
+
+*--jobs* _N_
+	Processes to search with. The default is one for each CPU.
+
+*--stop-at-first*
+	Stop at the first finding.
+
+*--out* _DIR_
+	As for *run*.
+
+## cc
+
+*rdmatorture cc* _ARGUMENT_...
+
+Compiles and links a pthreads C program for *explore --program*. It takes the
+arguments of an ordinary C compiler. Compile every file with it.
+
+## replay
+
+*rdmatorture replay* _FINDING\_DIR_ [_FLAG_...]
+
+Runs a finding again, and exits 1 when it happens again. A finding of *explore*
+is repeated step for step, and checked against its trace hash. The folder may
+hold a program, so replay only findings that you trust.
+
+*--gdb*
+	Stop in gdb at the violation.
+
+*--program* _PATH_
+	Run this build, instead of the one at the finding's path.
+
+*--kept*
+	Run the copy of the program that is in the folder.
+
+## report
+
+*rdmatorture report* _DIR_... [_FLAG_...]
+
+Merges the results of runs, shards or earlier merges into one folder, with one
+finding for each signature. A run or a shard that is given twice counts once. A
+missing shard, shards of different plans, or a run that was cut off is never a
+pass; all that was recorded is still shown.
+
+*--out* _DIR_
+	As for *run*.
+
+*--baseline* _DIR_
+	Say what is new since these results, what was not seen again, and what was
+	not retested. It does not change the exit code.
+
+## triage
+
+*rdmatorture triage* [_LOG_] [_FLAG_...]
+
+Reads kernel and sanitizer reports from _LOG_ or standard input. For each bug it
+gives the signature, whether it is known, and a command that may reproduce it.
+Exits 1 if one is new, and 2 if there is no report.
+
+*--known* _FILE_
+	Known findings, besides the shipped ones.
+
+*--symbols* _PATH_
+	A vmlinux, a module or a kernel build folder, for source lines. May be
+	repeated.
+
+## selftest
+
+*rdmatorture selftest* [_FAULT_...] [_FLAG_...]
+
+Plants each fault in the core, and requires that it is caught under an invariant
+that it names. Exits 1 if one is not.
+
+*--free-running*
+	Search with *run* instead of *explore*.
+
+*--sanitizer* _NAME_
+	thread; or, when free-running, address.
+
+*--duration* _TIME_
+	How long to search for each fault. The default is 10s.
+
+*--seed* _S_
+	The seed of every search. The default is 1.
+
+*--out* _DIR_
+	Keep the results, in a folder for each fault.
+
+## vm
+
+*rdmatorture vm* [_FLAG_...] *--* _COMMAND_...
+
+Runs a command as root in a guest that has rxe0 and siw0 up, and no network
+card. It sees this host's files read-only and the current folder read-write, at
+the same paths, and has a writable _/tmp_. Its output and exit code come back.
+If the guest fails, the exit code is 99.
+
+*--kernel* _K_
+	The default is linux-image-6.12-amd64.
+
+*--shell*
+	Give the command, by default your shell, this terminal.
+
+*--gdb*
+	Wait for gdb before the kernel starts.
+
+*--console*
+	Show the kernel's log on standard error.
+
+*--cpus* _N_
+	The default is as many as the host has, from 2 to 4.
+
+*--memory* _MIB_
+	The default is 2048.
+
+*--boot-timeout* _TIME_
+	Give up on a guest that is not up by then.
+
+## kernel fetch
+
+*rdmatorture kernel fetch* [_K_...]
+
+Fetches Debian kernels into the cache, without installing them, and builds siw
+for them. *run* and *vm* do that when they must; only this command looks for a
+newer kernel behind a name that is cached.
+
+*--kernel* _K_
+	The same as giving _K_.
+
+## kernel build
+
+*rdmatorture kernel build* [_FLAG_...]
+
+Builds a small guest kernel with rxe and siw, in the cache. A later build
+compiles only what changed.
+
+*--profile* _NAME_
+	plain (the default), kasan (with lockdep and debug objects) or kcsan.
+
+*--source* _DIR_
+	Your kernel tree, which is only read. The default is Debian's 6.12.
+
+*--name* _NAME_
+	What *--kernel* calls the result. The default is the profile.
+
+*--jobs* _N_
+	Compilers at once. The default is one for each CPU.
+
+## kernel list
+
+*rdmatorture kernel list* [_FLAG_...]
+
+Lists the kernels in the cache, by the names that *--kernel* takes.
+
+*--json*
+	Print an array of objects.
+
+## list
+
+*rdmatorture list* workloads|faults|designs|invariants [_FLAG_...]
+
+Lists what can be run, planted, chosen and broken.
+
+*--json*
+	Print an array of objects, each with a "name".
+
+## doctor
+
+*rdmatorture doctor*
+
+Says what this machine can run, and how to get the rest. Exits 0 if the core can
+run, and otherwise 99.
+
+# EXIT STATUS
+
+*0*
+	Clean, or only known findings.
+
+*1*
+	A new finding.
+
+*2*
+	Bad usage or input.
+
+*77*
+	The stack or device is not to be had here.
+
+*99*
+	The harness failed, or the run proves nothing.
+
+Of several, the first of 2, 1, 99 and 77 wins.
+
+# ENVIRONMENT
+
+*RDMATORTURE_ACCEL*
+	kvm or tcg: guests use that and no other.
+
+*RDMATORTURE_COLD_BOOT*
+	With 1, guests neither use nor save a snapshot.
+
+*RDMATORTURE_KERNEL_ARGS*
+	Is added to a guest kernel's command line.
+
+*XDG_CACHE_HOME*
+	Holds the cache, in place of _~/.cache_.
+
+Workers inherit the environment, sanitizer options included.
+
+# FILES
+
+_~/.cache/rdmatorture/_
+	Kernels, their builds, and snapshots of guests. Commands may share it, and
+	it may be removed while none runs.
+
+_PREFIX/share/rdmatorture/known.ini_
+	The shipped list of known findings.
+
+# EXAMPLES
+
+See what a failure looks like:
+
+```
+rdmatorture run --fault destroy-skips-wait --stop-at-first
+```
+
+Test both drivers in your own kernel, and compare with last night:
+
+```
+rdmatorture run --kernel ~/linux --duration 10m --out tonight
+rdmatorture report tonight --baseline last-night --out changes
+```
+
+# SEE ALSO
+
+*rdmatorture-results*(5), *rdma*(8), *rdma_cm*(7), *rxe*(7)

@@ -1,0 +1,19 @@
+# Man pages, bash completion and the Debian package. Without scdoc there are no man pages.
+
+COMPLETION := $(BUILD)/share/bash-completion/completions/rdmatorture
+MAN_PAGES := $(foreach page,$(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd)), \
+	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
+
+$(COMPLETION): harness/cli/completion.bash
+	$(call show,copy,$@)install -D -m 644 $< $@
+
+.SECONDEXPANSION:
+$(MAN_PAGES): docs/man/$$(@F).scd
+	$(call show,scdoc,$@)mkdir -p $(@D) && scdoc <$< >$@
+
+PRODUCTS += $(COMPLETION) $(if $(shell command -v scdoc),$(MAN_PAGES))
+
+.PHONY: deb
+
+deb: all
+	@MAKE='$(MAKE)' CLANG='$(CLANG)' ci/debian/build '$(VERSION)' '$(BUILD)'
