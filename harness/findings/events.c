@@ -39,7 +39,7 @@ json_t *rdt_events_start_facts(char *const *argv)
 }
 
 /* Jansson bounds the depth. */
-static void make_printable(json_t *value)
+void rdt_events_make_printable(json_t *value)
 {
 	const char *key;
 	json_t *item;
@@ -51,9 +51,9 @@ static void make_printable(json_t *value)
 		json_string_set(value, text);
 	}
 	json_array_foreach(value, i, item)
-		make_printable(item);
+		rdt_events_make_printable(item);
 	json_object_foreach(value, key, item)
-		make_printable(item);
+		rdt_events_make_printable(item);
 }
 
 json_t *rdt_events_parse(FILE *file)
@@ -66,7 +66,7 @@ json_t *rdt_events_parse(FILE *file)
 	while (!feof(file) && !ferror(file) && (length = getline(&line, &capacity, file)) > 0) {
 		json_t *event = json_loadb(line, (size_t)length, 0, NULL);
 
-		make_printable(event);
+		rdt_events_make_printable(event);
 		json_array_append(events, json_is_object(event) ? event : json_null());
 		json_decref(event);
 	}

@@ -11,6 +11,9 @@
 /* What every start event says. @argv starts with the command's name. Returns a new object. */
 json_t *rdt_events_start_facts(char *const *argv);
 
+/* Does to every string in @value what rdt_printable() does. */
+void rdt_events_make_printable(json_t *value);
+
 /* A new array with an item for each line: null if it is damaged. All text is made printable. */
 json_t *rdt_events_parse(FILE *file);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/findings/events.h"
+#include "harness/findings/salvage.h"
 #include "harness/util/json.h"
 
 #define MOST_NAMED_SHARDS 10
@@ -85,10 +86,13 @@ char *rdt_parts_read(json_t *parts, const char *folder)
 	    rdt_json_get_count(start, "format") != RDT_RESULTS_FORMAT)
 		why = rdt_format("%s has results in format %" PRIu64 ", and this release reads %d",
 				 folder, rdt_json_get_count(start, "format"), RDT_RESULTS_FORMAT);
-	if (why)
+	if (why) {
 		add_flaw(add_part(parts, folder, NULL), why);
-	else
+	} else {
+		if (!rdt_json_get_bool(start, "merged"))
+			rdt_salvage_findings(events, folder);
 		rdt_parts_add(parts, folder, events);
+	}
 	json_decref(events);
 	return why;
 }

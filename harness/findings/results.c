@@ -161,11 +161,11 @@ static bool apply_finding(struct rdt_results *results, json_t *event)
 		json_array_append_new(results->findings, finding);
 		json_object_set(results->findings_by_id, id, finding);
 	}
+	copy_facts(finding, event);
+	json_object_del(finding, "hits");
 	if (json_array_size(results->parts))
 		json_object_set_new(finding, "part",
 				    rdt_json_count(json_array_size(results->parts) - 1));
-	copy_facts(finding, event);
-	json_object_del(finding, "hits");
 	for (size_t i = 0; i < RDT_COUNT(inherited); i++)
 		json_object_set(finding, inherited[i], json_object_get(run, inherited[i]));
 	json_object_set_new(finding, "dir", json_sprintf("findings/%s", id));

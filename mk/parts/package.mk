@@ -1,5 +1,6 @@
 # Man pages, bash completion and the Debian package. Without scdoc there are no man pages.
 
+SCDOC ?= scdoc
 COMPLETION := $(BUILD)/share/bash-completion/completions/rdmatorture
 MAN_PAGES := $(foreach page,$(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd)), \
 	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
@@ -9,9 +10,9 @@ $(COMPLETION): harness/cli/completion.bash
 
 .SECONDEXPANSION:
 $(MAN_PAGES): docs/man/$$(@F).scd
-	$(call show,scdoc,$@)mkdir -p $(@D) && scdoc <$< >$@
+	$(call show,scdoc,$@)mkdir -p $(@D) && $(SCDOC) <$< >$@
 
-PRODUCTS += $(COMPLETION) $(if $(shell command -v scdoc),$(MAN_PAGES))
+PRODUCTS += $(COMPLETION) $(if $(shell command -v $(SCDOC)),$(MAN_PAGES))
 
 .PHONY: deb
 

@@ -31,16 +31,9 @@ test_man_page_has_each_flag_of_each_command_and_no_other() {
 }
 
 test_make_needs_no_scdoc() {
-	local folder
-
-	mkdir bin
-	for folder in /usr/bin /usr/sbin; do
-		cp -sn "$folder"/* bin 2>/dev/null || true
-	done
-	rm bin/scdoc
-	PATH=$PWD/bin make_here --dry-run --always-make all >plan
+	make_here --dry-run --always-make SCDOC=absent all >plan
 	grep -q completion.bash plan
-	! grep -E 'scdoc|apt-get|install-packages' plan || fail "make would need more than it should"
+	! grep -E '[.]scd|apt-get|install-packages' plan || fail "make would need more than it should"
 }
 
 # offers LINE: what bash offers at the end of a command line, sorted on one line.
@@ -72,7 +65,7 @@ test_completion_asks_the_command() {
 	expect_offers 'run --stop-at-first cancel-vs-c' 'cancel-vs-complete'
 	expect_offers 'run --threads ' ''
 	expect_offers 'explore --fault destroy-skips-w' 'destroy-skips-wait'
-	expect_offers 'run --design reap=d' 'defer'
+	expect_offers 'run --design reap=de' 'defer'
 	expect_offers 'selftest destroy-skips-w' 'destroy-skips-wait'
 	expect_offers 'list f' 'faults'
 	expect_offers 'kernel ' 'build fetch list'

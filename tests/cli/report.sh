@@ -188,6 +188,17 @@ test_merged_folder_stands_alone() {
 	diff <(jq .runs 'the merge/summary.json') <(jq .runs again/summary.json)
 }
 
+test_finding_whose_event_is_lost_is_taken_from_its_folder() {
+	sample in
+	expect_exit 1 rdmatorture report in --out whole
+	cp -r whole/findings in
+	truncate -s 1200 in/events.jsonl
+	expect_exit 1 rdmatorture report in --out out
+	expect_json out/summary.json '[.findings[] | [.count, .known]] == [[1234, false], [1, true]]
+		and [.runs[].verdict][:2] == ["fail", "error"] and (.errors[0] | test("cut off"))'
+	cmp {whole,out}/findings/callback-after-destroy-1/stacks.txt
+}
+
 test_missing_shard_is_an_error_and_the_rest_is_shown() {
 	sample one "$clean"' | if .event == "start" then .shard = {index: 1, count: 2, plan: "ab"} else . end'
 	expect_exit 99 rdmatorture report one --out out
