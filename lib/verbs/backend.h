@@ -26,6 +26,8 @@ struct rdt_event_channel {
 struct rdt_completion_channel {
 	struct rdt_verbs *verbs;
 	struct ibv_comp_channel *channel;
+	/* libibverbs reads a CQ while it fetches its event. This orders that after the creation. */
+	pthread_mutex_t fetch_lock;
 	struct rdt_reader reader;
 };
 
@@ -60,6 +62,8 @@ struct rdt_verbs_endpoint {
 	/* Set once, under transition_lock and after queue. */
 	_Atomic(struct ibv_qp *) qp;
 	rdt_handle queue;
+	/* A child gets one answer: the iWARP CM meets a second one with a kernel BUG. */
+	_Atomic bool answered;
 };
 
 struct rdt_verbs_queue {

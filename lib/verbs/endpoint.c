@@ -200,12 +200,18 @@ int rdt_verbs_establish(struct rdt_verbs *verbs, struct rdma_cm_id *id)
 int rdt_verbs_accept(struct rdt_stack *stack, rdt_handle handle, rdt_cookie cookie)
 {
 	struct rdt_verbs_endpoint *endpoint = enter(stack, handle);
+	int err;
 
 	if (!endpoint)
 		return -ENOENT;
+	if (!rdt_load(&endpoint->qp) || rdt_swap(&endpoint->answered, true))
+		return leave(stack, handle, -EINVAL);
 	__atomic_store_n(&endpoint->id->context, rdt_as_context(cookie), __ATOMIC_RELAXED);
 	rdt_verbs_publish(rdt_verbs_of(stack), cookie);
-	return leave(stack, handle, transition(endpoint, rdt_qp_accept));
+	err = transition(endpoint, rdt_qp_accept);
+	if (err)
+		rdt_store(&endpoint->answered, false);
+	return leave(stack, handle, err);
 }
 
 int rdt_verbs_reject(struct rdt_stack *stack, rdt_handle handle)
@@ -214,6 +220,8 @@ int rdt_verbs_reject(struct rdt_stack *stack, rdt_handle handle)
 
 	if (!endpoint)
 		return -ENOENT;
+	if (rdt_swap(&endpoint->answered, true))
+		return leave(stack, handle, -EINVAL);
 	return leave(stack, handle, rdt_cm_result(rdma_reject(endpoint->id, NULL, 0)));
 }
 

@@ -65,8 +65,12 @@ static void serve(void *argument)
 	struct rdt_completion_channel *channel = argument;
 	struct ibv_cq *cq;
 	void *context;
+	int failed;
 
-	if (ibv_get_cq_event(channel->channel, &cq, &context))
+	pthread_mutex_lock(&channel->fetch_lock);
+	failed = ibv_get_cq_event(channel->channel, &cq, &context);
+	pthread_mutex_unlock(&channel->fetch_lock);
+	if (failed)
 		return;
 	drain(channel->verbs, (uintptr_t)context);
 	ibv_ack_cq_events(cq, 1);
@@ -80,6 +84,7 @@ int rdt_completion_channel_open(struct rdt_verbs *verbs, unsigned int number)
 	channel->channel = ibv_create_comp_channel(verbs->device.context);
 	if (!channel->channel)
 		return rdt_last_error();
+	pthread_mutex_init(&channel->fetch_lock, NULL);
 	return rdt_reader_start(&channel->reader, "cq-events", number, channel->channel->fd, serve,
 				channel);
 }
@@ -90,22 +95,30 @@ void rdt_completion_channel_close(struct rdt_completion_channel *channel)
 		return;
 	rdt_reader_stop(&channel->reader);
 	ibv_destroy_comp_channel(channel->channel);
+	pthread_mutex_destroy(&channel->fetch_lock);
 }
 
-static struct ibv_comp_channel *channel_for(struct rdt_verbs *verbs, enum rdt_queue_mode mode)
+static struct rdt_completion_channel *next_channel(struct rdt_verbs *verbs)
 {
-	unsigned int turn;
+	return &verbs->completion_channels[rdt_add(&verbs->next_completion_channel, 1) %
+					   RDT_VERBS_CHANNELS];
+}
 
-	if (mode == RDT_QUEUE_POLLED)
-		return NULL;
-	turn = rdt_add(&verbs->next_completion_channel, 1);
-	return verbs->completion_channels[turn % RDT_VERBS_CHANNELS].channel;
+static int start_notifying(struct rdt_completion_channel *channel, struct ibv_cq *cq,
+			   rdt_handle handle)
+{
+	pthread_mutex_lock(&channel->fetch_lock);
+	cq->cq_context = rdt_as_context(handle);
+	pthread_mutex_unlock(&channel->fetch_lock);
+	return rdt_verb_result(ibv_req_notify_cq(cq, 0));
 }
 
 int rdt_verbs_queue_create(struct rdt_stack *stack, rdt_cookie cookie, enum rdt_queue_mode mode,
 			   unsigned int endpoints, rdt_handle *handle)
 {
 	struct rdt_verbs *verbs = rdt_verbs_of(stack);
+	struct rdt_completion_channel *channel =
+		mode == RDT_QUEUE_NOTIFIED ? next_channel(verbs) : NULL;
 	struct rdt_verbs_queue *queue;
 	int err;
 
@@ -116,20 +129,21 @@ int rdt_verbs_queue_create(struct rdt_stack *stack, rdt_cookie cookie, enum rdt_
 		return -ENOMEM;
 	queue->cookie = cookie;
 	queue->cq = ibv_create_cq(verbs->device.context, (int)endpoints * 2 * RDT_QP_DEPTH, NULL,
-				  channel_for(verbs, mode), 0);
+				  channel ? channel->channel : NULL, 0);
 	if (!queue->cq) {
 		err = rdt_last_error();
 		goto free_queue;
 	}
-	err = queue->cq->channel ? rdt_verb_result(ibv_req_notify_cq(queue->cq, 0)) : 0;
-	if (err)
-		goto destroy_cq;
 	*handle = rdt_table_insert(&verbs->queues, queue->cq, queue);
-	if (*handle) {
-		queue->cq->cq_context = rdt_as_context(*handle);
-		return 0;
+	if (!*handle) {
+		err = -ENOMEM;
+		goto destroy_cq;
 	}
-	err = -ENOMEM;
+	err = channel ? start_notifying(channel, queue->cq, *handle) : 0;
+	if (err)
+		rdt_verbs_queue_destroy(stack, *handle);
+	return err;
+
 destroy_cq:
 	ibv_destroy_cq(queue->cq);
 free_queue:
