@@ -153,6 +153,8 @@ static void take_kernel_report(const struct rdt_log_report *report, void *contex
 		return;
 	witness->kernel_report = true;
 	witness->new_kernel_report |= !known;
+	/* The kernel numbers its oopses. */
+	witness->kernel_oops |= strstr(report->text, " [#1]") != NULL;
 }
 
 /* No workload had run yet, so it counts only if it is about RDMA. */
