@@ -12,6 +12,7 @@
 #include "harness/util/exit_code.h"
 #include "harness/worker/census.h"
 #include "harness/worker/describe.h"
+#include "harness/worker/failslab.h"
 #include "harness/worker/orders.h"
 #include "harness/worker/stacks.h"
 #include "harness/worker/watchdog.h"
@@ -186,6 +187,19 @@ static void tune_process(const struct rdt_run *run)
 	rdt_stacks_prepare();
 }
 
+static bool arrange_failures(struct rdt_run *run)
+{
+	if (run->disposable && rdt_failslab_enable()) {
+		run->prepare_racer = rdt_failslab_expose_thread;
+		return true;
+	}
+	snprintf(
+		run->why, sizeof(run->why),
+		"--fail-allocations needs a guest kernel with CONFIG_FAILSLAB, which Debian's lack: "
+		"run \"rdmatorture kernel build --profile plain\" and add --kernel plain");
+	return false;
+}
+
 int main(int argc, char **argv)
 {
 	static struct worker worker = {
@@ -209,5 +223,7 @@ int main(int argc, char **argv)
 	rdt_record_to_journal(worker.journal);
 	worker.run.tally = &worker.journal->tally;
 	tune_process(&worker.run);
+	if (worker.orders.fail_allocations && !arrange_failures(&worker.run))
+		return conclude(&worker, RDT_WORKER_UNAVAILABLE);
 	return work(&worker);
 }

@@ -228,6 +228,8 @@ static void *member_main(void *argument)
 	snprintf(name, sizeof(name), "racer-%u%c", member->crew->round.crew,
 		 (char)('a' + member->racer.index % 26));
 	pthread_setname_np(pthread_self(), name);
+	if (all->run->prepare_racer)
+		all->run->prepare_racer();
 	pthread_mutex_lock(&all->gate);
 	all_started = all->all_started;
 	pthread_mutex_unlock(&all->gate);

@@ -21,6 +21,10 @@ struct rdt_run {
 	struct rdt_tally *tally;
 	/* Told each batch's designs and swarm choices. */
 	void (*announce)(const char *setting);
+	/* Called on each racing thread as it starts. Optional. */
+	void (*prepare_racer)(void);
+	/* Any thread may set it: crews finish their rounds and start no more. */
+	_Atomic bool stop;
 
 	/* Kept by the runner. */
 	uint64_t batches;
