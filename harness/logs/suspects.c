@@ -9,7 +9,17 @@ static const struct {
 	const char *functions;
 	const char *workloads;
 } leads[] = {
+	{ "ucma_migrate_id", "migrate-vs-arrival" },
 	{ "*migrate*", "migrate-vs-event" },
+	{ "*multicast* cma_iboe_join_*", "join-vs-leave" },
+	{ "*sidr*", "lookup-vs-destroy" },
+	{ "nldev_res_* res_get_common_* fill_res_*", "dump-vs-destroy" },
+	{ "cma_process_remove *_remove_one disable_device", "removal-vs-destroy" },
+	{ "*netevent* *netdevice_event* *_netdev_event", "link-change-vs-destroy" },
+	{ "process_one_req rdma_addr_cancel", "failed-resolve-vs-destroy" },
+	{ "siw_proc_mpareply siw_recv_mpa_rr", "bad-reply-vs-destroy silence-vs-destroy" },
+	{ "ib_umad_close", "mad-vs-close responder-vs-request" },
+	{ "ucma_close", "kill-vs-connect" },
 	{ "*cancel_mad* *modify_mad* *mad_cancel*", "cancel-vs-complete cancel-vs-response" },
 	{ "timeout_sends wait_for_response *mad*timeout*", "timeout-vs-response" },
 	{ "*_mad *_mad_* *umad* *rmpp* *agent*", "unregister-vs-send cancel-vs-response" },
