@@ -124,8 +124,8 @@ static const struct rdt_workload access_vs_revoke = {
 	.completions = true,
 	.sides = { "access", "revoke" },
 	.variants = {
-		[DEREG_TARGET] = { "dereg-target" },
-		[DEREG_BUFFERS] = { "dereg-buffers" },
+		[DEREG_TARGET] = { .name = "dereg-target" },
+		[DEREG_BUFFERS] = { .name = "dereg-buffers" },
 		[REREG_ACCESS] = { "rereg-access", RDT_CAP_REREG },
 		[REREG_PD] = { "rereg-pd", RDT_CAP_REREG },
 		[DEALLOC_WINDOW] = { "dealloc-window", RDT_CAP_WINDOWS },

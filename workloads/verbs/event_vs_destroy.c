@@ -113,10 +113,10 @@ static const struct rdt_workload event_vs_destroy = {
 	.needs = RDT_CAP_VERBS,
 	.sides = { "event", "destroy" },
 	.variants = {
-		[COMPLETION] = { "completion" },
-		[CQ_OVERRUN] = { "cq-overrun" },
+		[COMPLETION] = { .name = "completion" },
+		[CQ_OVERRUN] = { .name = "cq-overrun" },
 		[SRQ_LIMIT] = { "srq-limit", RDT_CAP_SRQ },
-		[ACCESS_ERROR] = { "access-error" },
+		[ACCESS_ERROR] = { .name = "access-error" },
 		[SQ_DRAINED] = { "sq-drained", RDT_CAP_QP_STATES },
 		[LAST_WQE] = { "last-wqe", RDT_CAP_SRQ | RDT_CAP_QP_STATES },
 	},

@@ -120,8 +120,8 @@ static const struct rdt_workload poll_vs_destroy = {
 	.needs = RDT_CAP_VERBS,
 	.sides = { "poll", "destroy" },
 	.variants = {
-		[REFUSED] = { "refused" },
-		[UNACKNOWLEDGED] = { "unacknowledged" },
+		[REFUSED] = { .name = "refused" },
+		[UNACKNOWLEDGED] = { .name = "unacknowledged" },
 	},
 	.max_crews = 1,
 	.fixture = &rdt_rig_fixture,

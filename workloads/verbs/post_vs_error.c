@@ -39,8 +39,8 @@ static const struct rdt_workload post_vs_error = {
 	.completions = true,
 	.sides = { "post", "flush" },
 	.variants = {
-		[REQUESTER] = { "requester" },
-		[RESPONDER] = { "responder" },
+		[REQUESTER] = { .name = "requester" },
+		[RESPONDER] = { .name = "responder" },
 	},
 	.fixture = &rdt_rig_fixture,
 	.setup = connect_pair,

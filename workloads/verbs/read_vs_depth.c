@@ -57,9 +57,9 @@ static const struct rdt_workload read_vs_depth = {
 	.completions = true,
 	.sides = { "read", "modify" },
 	.variants = {
-		[RESPONDER_DRAINED] = { "responder-drained" },
-		[RESPONDER_LIVE] = { "responder-live" },
-		[REQUESTER_LIVE] = { "requester-live" },
+		[RESPONDER_DRAINED] = { .name = "responder-drained" },
+		[RESPONDER_LIVE] = { .name = "responder-live" },
+		[REQUESTER_LIVE] = { .name = "requester-live" },
 	},
 	.fixture = &rdt_rig_fixture,
 	.setup = connect_pair,

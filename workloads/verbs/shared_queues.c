@@ -79,9 +79,9 @@ static const struct rdt_workload shared_queues = {
 	.variants = {
 		[RESIZE_CQ] = { "resize-cq", RDT_CAP_CQ_RESIZE },
 		[RESIZE_SRQ] = { "resize-srq", RDT_CAP_SRQ_RESIZE },
-		[DESTROY_SRQ] = { "destroy-srq" },
-		[FLUSH_NEIGHBOUR] = { "flush-neighbour" },
-		[DESTROY_NEIGHBOUR] = { "destroy-neighbour" },
+		[DESTROY_SRQ] = { .name = "destroy-srq" },
+		[FLUSH_NEIGHBOUR] = { .name = "flush-neighbour" },
+		[DESTROY_NEIGHBOUR] = { .name = "destroy-neighbour" },
 	},
 	.fixture = &rdt_rig_fixture,
 	.round_size = sizeof(struct state),
