@@ -104,6 +104,8 @@ struct selection {
 	/* 0 selects every record. */
 	rdt_token subject;
 	rdt_token owner;
+	/* Of the record last taken. A later one has overwritten its place since. */
+	uint64_t time_ns;
 	/* For each lane, how many records are still unread, and the oldest that is left. */
 	uint64_t unread[RDT_JOURNAL_LANES];
 	uint64_t oldest[RDT_JOURNAL_LANES];
@@ -124,7 +126,7 @@ static const struct rdt_record *newest_unread(struct selection *selection, size_
 		const struct rdt_record *record =
 			&records[(selection->unread[lane] - 1) % RDT_LANE_RECORDS];
 
-		if (selects(selection, record))
+		if (record->time_ns <= selection->time_ns && selects(selection, record))
 			return record;
 	}
 	return NULL;
@@ -148,6 +150,7 @@ static bool take_newest(struct selection *selection, struct rdt_history_entry *e
 	if (from == RDT_JOURNAL_LANES)
 		return false;
 	selection->unread[from]--;
+	selection->time_ns = newest.time_ns;
 	entry->time_ns = newest.time_ns;
 	copy_text(entry->thread, journal->lanes[from].thread, sizeof(entry->thread));
 	copy_text(phrase, journal->phrases[newest.phrase % RDT_JOURNAL_PHRASES], sizeof(phrase));
@@ -158,7 +161,9 @@ static bool take_newest(struct selection *selection, struct rdt_history_entry *e
 size_t rdt_history_of(const struct rdt_journal *journal, rdt_token subject, rdt_token owner,
 		      struct rdt_history_entry *entries, size_t capacity)
 {
-	struct selection selection = { .journal = journal, .subject = subject, .owner = owner };
+	struct selection selection = {
+		.journal = journal, .subject = subject, .owner = owner, .time_ns = UINT64_MAX
+	};
 	size_t count = 0;
 
 	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++) {

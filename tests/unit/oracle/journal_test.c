@@ -80,6 +80,20 @@ static void watchdog_sees_the_outermost_call(void **state)
 	assert_null(activity.call);
 }
 
+/* As when a thread laps its ring while the history is being read. */
+static void overwritten_record_does_not_put_history_out_of_order(void **state)
+{
+	static struct rdt_journal lapped;
+	const uint64_t times_ns[] = { 900, 20, 30 };
+	struct rdt_history_entry entries[3];
+
+	(void)state;
+	for (size_t at = 0; at < 3; at++)
+		lapped.lanes[0].records[lapped.lanes[0].written++].time_ns = times_ns[at];
+	assert_int_equal(rdt_journal_recent(&lapped, entries, 3), 2);
+	assert_int_equal(entries[0].time_ns, 20);
+}
+
 static void journal_full_of_noise_can_be_read(void **state)
 {
 	struct rdt_history_entry entries[RDT_HISTORY_RECORDS];
@@ -104,6 +118,7 @@ int main(void)
 		cmocka_unit_test(finding_has_its_own_objects_history_by_thread),
 		cmocka_unit_test(count_is_of_rounds_even_when_they_interleave),
 		cmocka_unit_test(watchdog_sees_the_outermost_call),
+		cmocka_unit_test(overwritten_record_does_not_put_history_out_of_order),
 		cmocka_unit_test(journal_full_of_noise_can_be_read),
 	};
 
