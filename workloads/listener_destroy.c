@@ -1,14 +1,20 @@
 /*
- * Destroy a listener while requests arrive. Those that it has delivered live on; the rest are
- * its to dispose of.
+ * Destroy a listener as it starts to listen, and while requests arrive. Those that it has
+ * delivered live on; the rest are its to dispose of.
  */
 #include "workloads/kit/kit.h"
+
+enum {
+	REQUESTS,
+	LISTEN
+};
 
 #define MOST_CLIENTS 3
 #define BACKLOG 8
 
 struct state {
 	struct rdt_endpoint *listener;
+	bool listened;
 	unsigned int client_count;
 	struct rdt_endpoint *clients[MOST_CLIENTS];
 };
@@ -17,11 +23,14 @@ static int prepare_clients(struct rdt_round *round)
 {
 	struct rdt_scene *scene = rdt_scene_of(round);
 	struct state *state = round->state;
-	int err = 0;
+	int err;
 
-	state->listener = rdt_listener_create(scene, BACKLOG);
+	state->listener = rdt_listener_create(scene);
 	if (!state->listener)
 		return -ENOMEM;
+	if (round->variant == LISTEN)
+		return 0;
+	err = rdt_listener_listen(state->listener, BACKLOG);
 	state->client_count = rdt_draw_count(&round->random, MOST_CLIENTS);
 	for (unsigned int at = 0; at < state->client_count && !err; at++) {
 		state->clients[at] = rdt_endpoint_create(scene);
@@ -35,6 +44,8 @@ static void connect_clients(struct rdt_racer *racer)
 	struct state *state = racer->round->state;
 	struct rdt_endpoint *last = NULL;
 
+	if (racer->round->variant == LISTEN)
+		state->listened = !rdt_listener_listen(state->listener, BACKLOG);
 	for (unsigned int at = 0; at < state->client_count; at++) {
 		enum rdt_welcome welcome = rdt_draw(&racer->random, RDT_WELCOME_HOLD);
 
@@ -59,7 +70,8 @@ static void judge(struct rdt_round *round)
 {
 	struct state *state = round->state;
 
-	round->winner = !(rdt_load(&state->listener->events) & RDT_EVENT(CONNECT_REQUEST));
+	round->winner = !state->listened &&
+			!(rdt_load(&state->listener->events) & RDT_EVENT(CONNECT_REQUEST));
 }
 
 static const struct rdt_workload listener_destroy = {
@@ -69,6 +81,7 @@ static const struct rdt_workload listener_destroy = {
 	.catches = "reject-keeps-reference listener-list-unlocked listener-forgets-children "
 		   "failed-request-abandoned",
 	.sides = { "request", "destroy" },
+	.variants = { [REQUESTS] = { .name = "requests" }, [LISTEN] = { .name = "listen" } },
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_scene_fixture,
 	.round_size = sizeof(struct state),

@@ -20,9 +20,9 @@ static int prepare_client(struct rdt_round *round)
 	struct rdt_scene *scene = rdt_scene_of(round);
 	struct state *state = round->state;
 	struct rdt_endpoint *listener =
-		round->variant == LISTENER ? rdt_listener_create(scene, 1) : scene->stage->listener;
+		round->variant == LISTENER ? rdt_listener_create(scene) : scene->stage->listener;
 
-	if (!listener)
+	if (!listener || (round->variant == LISTENER && rdt_listener_listen(listener, 1)))
 		return -ENOMEM;
 	state->client = rdt_endpoint_create(scene);
 	state->migrant = round->variant == LISTENER ? listener : state->client;

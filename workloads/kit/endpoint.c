@@ -55,13 +55,14 @@ struct rdt_endpoint *rdt_endpoint_create(struct rdt_scene *scene)
 	return create(scene, RDT_KIND_ENDPOINT, RDT_STATE_NEW);
 }
 
-struct rdt_endpoint *rdt_listener_create(struct rdt_scene *scene, int backlog)
+struct rdt_endpoint *rdt_listener_create(struct rdt_scene *scene)
 {
-	struct rdt_endpoint *listener = create(scene, RDT_KIND_LISTENER, RDT_STATE_LISTENING);
+	return create(scene, RDT_KIND_LISTENER, RDT_STATE_LISTENING);
+}
 
-	if (!listener || RDT_PARTY_CALL(&listener->party, listen, backlog, &listener->port))
-		return NULL;
-	return listener;
+int rdt_listener_listen(struct rdt_endpoint *listener, int backlog)
+{
+	return RDT_PARTY_CALL(&listener->party, listen, backlog, &listener->port);
 }
 
 int rdt_listener_create_shared(struct rdt_batch *batch, int backlog, struct rdt_endpoint **shared)
@@ -75,7 +76,7 @@ int rdt_listener_create_shared(struct rdt_batch *batch, int backlog, struct rdt_
 	*shared = listener;
 	listener->stage = batch->fixture;
 	err = create_handle(listener, RDT_STATE_LISTENING);
-	return err ? err : RDT_PARTY_CALL(&listener->party, listen, backlog, &listener->port);
+	return err ? err : rdt_listener_listen(listener, backlog);
 }
 
 int rdt_endpoint_resolve_addr(struct rdt_endpoint *client, const struct rdt_endpoint *listener)
@@ -305,10 +306,15 @@ static bool take_request(struct rdt_stage *stage, const struct rdt_cm_event *eve
 	return taken;
 }
 
-static void begin_event(struct rdt_endpoint *endpoint, enum rdt_cm_event_type type)
+static void begin_event(struct rdt_endpoint *endpoint, const struct rdt_cm_event *event)
 {
 	struct rdt_party *party = &endpoint->party;
+	const struct rdt_grammar *grammar = rdt_event_order(party->stack->caps);
 
+	if (!rdt_event_status_is_possible(party->stack->caps, event))
+		rdt_violation(RDT_WRONG_RESULT, party->token, grammar->event_names[event->type],
+			      "it got %s with status %d, which belongs to another event.",
+			      grammar->event_names[event->type], event->status);
 	if (rdt_add(&endpoint->events_running, 1))
 		rdt_violation(RDT_EVENT_ORDER, party->token, "two-events-at-once",
 			      "it got an event while the callback of the last was still running.");
@@ -316,7 +322,7 @@ static void begin_event(struct rdt_endpoint *endpoint, enum rdt_cm_event_type ty
 		rdt_violation(RDT_CALLBACK_AFTER_DESTROY, party->token, "after-destroy-by-return",
 			      "it got an event after a callback of its own had destroyed it.");
 	else if (!rdt_object_is_destroyed(party->token))
-		rdt_object_advance(party->token, rdt_event_order(party->stack->caps), type);
+		rdt_object_advance(party->token, grammar, event->type);
 }
 
 bool rdt_endpoint_on_event(const struct rdt_cm_event *event)
@@ -331,7 +337,7 @@ bool rdt_endpoint_on_event(const struct rdt_cm_event *event)
 	if (!endpoint)
 		return event->type == RDT_CM_CONNECT_REQUEST;
 	round = endpoint->party.round;
-	begin_event(endpoint, event->type);
+	begin_event(endpoint, event);
 	refuse = event->type == RDT_CM_CONNECT_REQUEST && !take_request(endpoint->stage, event);
 	destroy = rdt_load(&endpoint->destroy_on) & 1U << event->type &&
 		  !rdt_swap(&endpoint->leaving, true);

@@ -55,8 +55,9 @@ struct rdt_endpoint {
 
 /* These return NULL on failure. */
 struct rdt_endpoint *rdt_endpoint_create(struct rdt_scene *scene);
-struct rdt_endpoint *rdt_listener_create(struct rdt_scene *scene, int backlog);
+struct rdt_endpoint *rdt_listener_create(struct rdt_scene *scene);
 
+int rdt_listener_listen(struct rdt_endpoint *listener, int backlog);
 int rdt_endpoint_resolve_addr(struct rdt_endpoint *client, const struct rdt_endpoint *listener);
 int rdt_endpoint_resolve_route(struct rdt_endpoint *client);
 int rdt_endpoint_create_qp(struct rdt_endpoint *endpoint);

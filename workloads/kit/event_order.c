@@ -1,6 +1,6 @@
 #include "workloads/kit/event_order.h"
 
-#include "lib/stack.h"
+#include <errno.h>
 
 static const char *const state_names[RDT_GRAMMAR_STATES] = {
 	[0] = "unused",
@@ -107,4 +107,18 @@ static const struct rdt_grammar roce = { state_names, event_names, {
 const struct rdt_grammar *rdt_event_order(unsigned int caps)
 {
 	return caps & RDT_CAP_IWARP ? &iwarp : &roce;
+}
+
+bool rdt_event_status_is_possible(unsigned int caps, const struct rdt_cm_event *event)
+{
+	switch (event->type) {
+	case RDT_CM_ADDR_RESOLVED:
+	case RDT_CM_ROUTE_RESOLVED:
+	case RDT_CM_ESTABLISHED:
+		return !event->status;
+	case RDT_CM_UNREACHABLE:
+		return !(caps & RDT_CAP_IWARP) || event->status == -ETIMEDOUT;
+	default:
+		return true;
+	}
 }

@@ -3,6 +3,7 @@
 #define RDT_KIT_EVENT_ORDER_H
 
 #include "lib/oracle/object.h"
+#include "lib/stack.h"
 
 enum rdt_endpoint_state {
 	RDT_STATE_NEW = 1,
@@ -20,5 +21,8 @@ enum rdt_endpoint_state {
 
 /* Its events are enum rdt_cm_event_type. */
 const struct rdt_grammar *rdt_event_order(unsigned int caps);
+
+/* Whether the transport can report this event with this status. */
+bool rdt_event_status_is_possible(unsigned int caps, const struct rdt_cm_event *event);
 
 #endif
