@@ -1,6 +1,6 @@
 # How well the workloads test the core. These take minutes, so they stay out of "make test".
 
-.PHONY: coverage mutate
+.PHONY: coverage mutate soak-core
 
 COVERAGE := $(BUILD)/coverage
 
@@ -12,3 +12,7 @@ coverage:
 
 mutate: all
 	@tests/measure/mutate $(if $(SEED),--seed $(SEED))
+
+soak-core: all
+	@rm -rf $(BUILD)/soak-core
+	@tests/measure/soak-core $(COMMAND) $(BUILD)/soak-core
