@@ -150,7 +150,7 @@ static int parse(int argc, char **argv, struct rdt_quest *quest, struct wishes *
 		  "the bound to reach (2; with a limit, as high as that allows)",
 		  .number = &quest->preemptions, .max = RDT_MAX_PREEMPTION_BOUND,
 		  .given = &quest->preemptions_required },
-		{ "no-reduction", NULL, "search on from states that were seen before",
+		{ "no-reduction", NULL, "try even schedules that can show nothing new",
 		  .on = &quest->unreduced },
 		{ "sanitizer", "NAME", "thread: let ThreadSanitizer judge each schedule too",
 		  .text = &wishes->sanitizer, .choices = sanitizers },

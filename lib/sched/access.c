@@ -111,19 +111,24 @@ static bool releases(int order)
 	return order >= memory_order_release;
 }
 
-/* Comes after an atomic operation's scheduling point. */
+/*
+ * Comes after an atomic operation's scheduling point. An exhaustive search tries both orders of two
+ * that race, so there each one orders what follows it, however relaxed it is.
+ */
 static inline void order_atomic(const void *object, size_t size, enum rdt_op_kind kind, int order,
 				bool changes)
 {
-	rdt_access_remember(object, kind, rdt_engine.current->op.site);
-	if (kind != RDT_OP_STORE && acquires(order))
+	bool exhaustive = rdt_engine.hashes_states;
+	uint32_t site = rdt_engine.current->op.site;
+
+	rdt_access_remember(object, kind, site);
+	if (kind == RDT_OP_LOAD)
+		rdt_shadow_read(object, size, exhaustive ? site : 0);
+	else
+		rdt_shadow_write(object, size, exhaustive ? site : 0);
+	if (exhaustive || (kind != RDT_OP_STORE && acquires(order)))
 		rdt_shadow_acquire(object);
-	if (kind == RDT_OP_LOAD) {
-		rdt_shadow_read(object, size, 0);
-		return;
-	}
-	rdt_shadow_write(object, size, 0);
-	if (releases(order))
+	if (kind != RDT_OP_LOAD && (exhaustive || releases(order)))
 		rdt_shadow_release(object);
 	if (changes)
 		rdt_made_progress();

@@ -123,7 +123,7 @@ struct rdt_request {
 	bool pinned;
 
 	uint32_t preemption_bound;
-	/* Search on from states that were seen before. */
+	/* Preempt at every point, and search on from states that were seen before. */
 	bool unreduced;
 
 	/* Each is followed by a NUL. */

@@ -49,6 +49,8 @@ void rdt_sched_tally(const struct rdt_sched_tally *tally)
 
 void rdt_sched_focus(bool on)
 {
+	if (rdt_engine.focused && !on)
+		rdt_point(RDT_OP_COMPUTE, NULL, RDT_SITE);
 	rdt_engine.focused = on;
 	if (!on)
 		rdt_channel->coverage.focused = true;

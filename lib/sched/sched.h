@@ -1,7 +1,7 @@
 /*
  * The deterministic scheduler runs an ordinary pthreads program: each call of its main() is one
  * schedule. A program needs none of the calls below, but may use them to say more about itself.
- * None is a scheduling point, and none makes a happens-before edge.
+ * None makes a happens-before edge, and only leaving focus is a scheduling point.
  *
  * Time is virtual. A timed wait or a sleep may expire early, unless it is for
  * RDT_SCHED_DEADLINE_NS or more: that is a deadline, and expires only once no thread can run and

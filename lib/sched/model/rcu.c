@@ -73,6 +73,7 @@ RDT_MODEL(void, urcu_memb_read_lock, void)
 
 	if (!reader->nesting) {
 		rdt_point(RDT_OP_RCU_READ_LOCK, &rcu.points->grace_periods, RDT_SITE);
+		rdt_shadow_read(&rcu.points->grace_periods, 1, RDT_SITE);
 		reader->began = ++rcu.ticks;
 		rdt_acquire(&rcu.points->grace_periods);
 	}
@@ -108,6 +109,7 @@ static void synchronize(uint32_t site)
 	struct grace_period period = { .waiter = rdt_engine.current }, **link = &rcu.grace_periods;
 
 	rdt_point(RDT_OP_RCU_SYNCHRONIZE, &rcu.points->grace_periods, site);
+	rdt_shadow_write(&rcu.points->grace_periods, 1, 0);
 	rdt_release(&rcu.points->grace_periods);
 	rdt_acquire(&rcu.points->past_readers);
 	for (uint32_t i = 0; i < rdt_engine.live.count; i++)
@@ -229,7 +231,7 @@ static void *publish(void **location, void *pointer)
 {
 	void *old = *location;
 
-	rdt_shadow_write(location, sizeof(*location), 0);
+	rdt_shadow_write(location, sizeof(*location), rdt_engine.current->op.site);
 	rdt_made_progress();
 	if (pointer)
 		rdt_sanitizer_release(pointer);
@@ -253,7 +255,7 @@ RDT_MODEL(void *, rcu_xchg_pointer_sym, void **location, void *pointer)
 RDT_MODEL(void *, rcu_cmpxchg_pointer_sym, void **location, void *expected, void *pointer)
 {
 	rdt_point(RDT_OP_UPDATE, location, RDT_SITE);
-	rdt_shadow_check(location);
+	rdt_shadow_read(location, sizeof(*location), RDT_SITE);
 	return __wrap_rcu_dereference_sym(*location == expected ? publish(location, pointer) :
 								  *location);
 }

@@ -255,7 +255,7 @@ RDT_MODEL(int, sem_clockwait, struct semaphore *semaphore, clockid_t clock,
 
 RDT_MODEL(int, sem_getvalue, struct semaphore *semaphore, int *value)
 {
-	rdt_point(RDT_OP_LOAD, semaphore, RDT_SITE);
+	rdt_point(RDT_OP_READ, semaphore, RDT_SITE);
 	rdt_use(semaphore, RDT_SITE);
 	*value = (int)semaphore->value;
 	return 0;

@@ -5,7 +5,7 @@
  * A schedule is cut short at a state that was reached before with at least as many preemptions to
  * spare: all that it could go on to do has been done, or will be. Unlike sleep sets, that loses
  * nothing under a bound. The state's hash assumes that only scheduling points conflict, so the
- * search starts over whenever a plain access turns out to race.
+ * search starts over whenever another access turns out to race.
  */
 #include "lib/sched/failure.h"
 #include "lib/sched/search/drivers.h"
@@ -127,19 +127,29 @@ static bool is_covered(const struct rdt_options *options)
 	return false;
 }
 
+/* A preemption before an operation that never races does no more than one after it. */
+static bool is_uncontended(const struct rdt_thread *thread)
+{
+	enum rdt_op_kind kind = thread->op.kind;
+
+	return (kind == RDT_OP_LOAD || kind == RDT_OP_STORE || kind == RDT_OP_UPDATE ||
+		kind == RDT_OP_RCU_READ_LOCK) &&
+	       !rdt_site_races(thread->op.site) && rdt_is_ready(thread);
+}
+
 static struct rdt_thread *exhaustive_pick(const struct rdt_options *options)
 {
 	static struct rdt_thread_list affordable;
+	bool reduces = !rdt_channel->request.unreduced;
 
-	if (!rdt_engine.focused)
+	if (!rdt_engine.focused || (reduces && is_uncontended(rdt_engine.current)))
 		return options->by_default;
 	affordable.at[0] = options->by_default;
 	affordable.count = 1;
 	offer(options, &options->ready, &affordable);
 	offer(options, &options->yielded, &affordable);
 	offer(options, &options->timed, &affordable);
-	if (affordable.count > 1 && position == path->depth && !rdt_channel->request.unreduced &&
-	    is_covered(options))
+	if (affordable.count > 1 && position == path->depth && reduces && is_covered(options))
 		rdt_pass();
 	return affordable.at[branch(affordable.count)];
 }
