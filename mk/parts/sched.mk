@@ -42,7 +42,9 @@ SCHEDULED_SOURCES := harness/worker/orders.c harness/worker/scheduled.c \
 SCHEDULED_OBJECTS := $(call objects,scheduled,$(SCHEDULED_SOURCES))
 
 $(SCHEDULED_OBJECTS): lib/sched/compile.flags
-$(call objects,scheduled,lib/oracle/history.c lib/oracle/journal.c): OWN_FLAGS := -fno-sanitize=thread
+# The history and the count of overlaps are no state that the threads under test share.
+$(call objects,scheduled,lib/oracle/history.c lib/oracle/journal.c lib/race/line.c): \
+	OWN_FLAGS := -fno-sanitize=thread
 
 # "cc" stores the ThreadSanitizer build in a section of the other. Here they are two files.
 $(LIBEXEC)/worker-scheduled $(LIBEXEC)/worker-scheduled-thread &: $(SCHEDULED_OBJECTS) \
