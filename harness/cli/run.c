@@ -5,6 +5,9 @@
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
 #include "harness/run/catalog.h"
+#include "harness/run/job_plan.h"
+#include "harness/run/preview.h"
+#include "harness/run/shard.h"
 #include "harness/run/supervisor.h"
 #include "harness/util/clock.h"
 #include "harness/util/paths.h"
@@ -15,6 +18,13 @@ struct options {
 	struct rdt_request request;
 	const char *known;
 	const char *out;
+	const char *job_file;
+	const char *shard;
+	bool dry_run;
+	bool duration_given;
+	bool seed_given;
+	/* A flag was given that a job file has a key for, and that cannot be laid over it. */
+	bool shaped;
 };
 
 static const char description[] =
@@ -27,11 +37,8 @@ static const char examples[] =
 	"rdmatorture run --sanitizer none,thread,address --threads 8\n"
 	"rdmatorture run --stack rxe,siw --duration 5m --out nightly\n"
 	"rdmatorture run recv-vs-flush --stack rxe --kernel linux-image-6.12.107+deb12-amd64\n"
+	"rdmatorture run --job nightly.job --shard 2/8 --dry-run\n"
 	"rdmatorture run --device mlx5_0 --rdma-core ~/rdma-core/build\n";
-
-static const char *const stacks[] = { "core", "rxe", "siw", NULL };
-static const char *const sanitizers[] = { "none", "thread", "address", NULL };
-static const char *const timings[] = { "aimed", "random", NULL };
 
 static int parse_flags(int argc, char **argv, struct options *options)
 {
@@ -40,25 +47,33 @@ static int parse_flags(int argc, char **argv, struct options *options)
 	/* clang-format off */
 	const struct rdt_flag flags[] = {
 		{ "stack", "NAME,...", "core (the default), rxe or siw. A driver uses its device on\n"
-		  "this host if there is one, else a guest", .list = &request->stacks, .choices = stacks },
+		  "this host if there is one, else a guest", .list = &request->stacks,
+		  .choices = rdt_stack_names },
 		{ "device", "NAME", "any RDMA device on this host", .text = &job->device },
 		{ "kernel", "K", "always use a guest, with this kernel; the default stacks are\n"
 		  "then rxe and siw (see rdmatorture kernel --help)", .text = &job->kernel },
 		{ "rdma-core", "DIR", "use this build of rdma-core", .text = &job->rdma_core },
 		{ "duration", "TIME", "for each stack and sanitizer, shared among the workloads;\n"
-		  "boots do not count (default 30s)", .duration_ms = &job->duration_ms },
+		  "boots do not count (default 30s)", .duration_ms = &job->duration_ms,
+		  .given = &options->duration_given },
 		{ "threads", "N", "racing threads (default 4)",
-		  .number = &job->threads, .min = 1, .max = RDT_MOST_THREADS },
-		{ "seed", "S", "fixes the random choices (default: a new one)", .number = &job->seed },
+		  .number = &job->threads, .min = 1, .max = RDT_MOST_THREADS, .given = &options->shaped },
+		{ "seed", "S", "fixes the random choices (default: a new one)", .number = &job->seed,
+		  .given = &options->seed_given },
 		{ "sanitizer", "NAME,...", "none (the default), thread, or address with UBSan",
-		  .list = &request->sanitizers, .choices = sanitizers },
+		  .list = &request->sanitizers, .choices = rdt_sanitizer_names },
 		{ "timing", "HOW", "aimed (the default) seeks where a race's winner flips;\n"
-		  "random offsets the racers by 0 to 1.5 ms", .text = &job->timing, .choices = timings },
+		  "random offsets the racers by 0 to 1.5 ms", .text = &job->timing,
+		  .choices = rdt_timing_names, .given = &options->shaped },
 		{ "fault", "NAME", "plant a fault in the core", .text = &job->fault },
 		{ "design", "KEY=VALUE", "fix one of the core's designs", .list = &job->designs },
 		{ "fail-allocations", NULL, "use a guest, and fail its kernel's allocations at random",
 		  .on = &job->fail_allocations },
 		{ "stop-at-first", NULL, "stop at the first new finding", .on = &job->stop_at_first },
+		{ "job", "FILE", "take the plan from a job file; --duration is then its budget",
+		  .text = &options->job_file },
+		{ "shard", "I/N", "run only the Ith of N parts of the plan", .text = &options->shard },
+		{ "dry-run", NULL, "print the plan, and run nothing", .on = &options->dry_run },
 		{ "known", "FILE", "known findings, besides the shipped ones", .text = &options->known },
 		{ "out", "DIR", "for the results (default: a dated folder under results/)",
 		  .text = &options->out },
@@ -83,24 +98,73 @@ static uint64_t fresh_seed(void)
 	return getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : (uint32_t)rdt_now_ms();
 }
 
+static char *plan_job_file(const struct options *options, const json_t *catalog,
+			   struct rdt_job_file *file, struct rdt_plan *plan)
+{
+	const struct rdt_request *request = &options->request;
+	const struct rdt_job *job = &request->job;
+	const struct rdt_job_flags flags = {
+		.budget_ms = options->duration_given ? job->duration_ms : 0,
+		.kernel = job->kernel,
+		.rdma_core = job->rdma_core,
+		.stop_at_first = job->stop_at_first,
+		.seed = job->seed,
+		.seed_given = options->seed_given,
+	};
+	char *problem;
+
+	if (options->shaped || request->workloads.count || request->stacks.count ||
+	    request->sanitizers.count || job->device || job->fault || job->designs.count ||
+	    job->fail_allocations)
+		return rdt_format(
+			"--job says what to run; of the flags that do, only --kernel, --rdma-core, --duration and --seed go with it");
+	problem = rdt_job_file_read(file, options->job_file, catalog);
+	return problem ? problem : rdt_job_plan(plan, file, &flags, catalog);
+}
+
+static int carry_out(const struct options *options, const json_t *catalog, struct rdt_plan *plan,
+		     const struct rdt_known_list *known, char **argv)
+{
+	struct rdt_shard shard;
+	RDT_AUTOFREE char *problem =
+		options->shard ? rdt_shard_parse(options->shard, &shard) : NULL;
+
+	if (problem) {
+		rdt_complain("--shard %s: %s", options->shard, problem);
+		return RDT_EXIT_USAGE;
+	}
+	if (options->shard)
+		rdt_plan_shard(plan, catalog, &shard);
+	if (!options->dry_run)
+		return rdt_supervise(plan, options->shard ? &shard : NULL, known, options->out,
+				     argv);
+	rdt_plan_print(plan, catalog);
+	return RDT_EXIT_CLEAN;
+}
+
 static int plan_and_run(const struct options *options, char **argv)
 {
 	struct rdt_known_list known = { 0 };
+	struct rdt_job_file file = { 0 };
 	struct rdt_plan plan = { 0 };
 	json_t *catalog;
 	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
 	int code = problem ? RDT_EXIT_ERROR : RDT_EXIT_USAGE;
 
 	if (!problem)
-		problem = rdt_plan_make(&plan, &options->request, catalog);
+		problem = options->job_file ? plan_job_file(options, catalog, &file, &plan) :
+					      rdt_plan_make(&plan, &options->request, catalog);
 	if (!problem)
 		problem = rdt_known_load(&known, options->known);
+	if (!problem && rdt_job_known(&file))
+		problem = rdt_known_read(&known, rdt_job_known(&file));
 	if (problem)
 		rdt_complain("%s", problem);
 	else
-		code = rdt_supervise(&plan, &known, options->out, argv);
+		code = carry_out(options, catalog, &plan, &known, argv);
 	rdt_known_free(&known);
 	rdt_plan_free(&plan);
+	rdt_job_file_free(&file);
 	json_decref(catalog);
 	return code;
 }

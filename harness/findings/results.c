@@ -294,12 +294,17 @@ static bool every_target_ran(const struct rdt_results *results)
 	return ran;
 }
 
+bool rdt_results_lack_runs(const struct rdt_results *results)
+{
+	return !json_array_size(results->runs) && !json_object_get(results->start, "shard");
+}
+
 enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results)
 {
 	if (rdt_json_find(results->runs, "verdict", "fail"))
 		return RDT_EXIT_FINDING;
-	if (!results->ended || json_array_size(results->errors) ||
-	    !json_array_size(results->runs) || rdt_json_find(results->runs, "verdict", "error"))
+	if (!results->ended || json_array_size(results->errors) || rdt_results_lack_runs(results) ||
+	    rdt_json_find(results->runs, "verdict", "error"))
 		return RDT_EXIT_ERROR;
 	return every_target_ran(results) ? RDT_EXIT_CLEAN : RDT_EXIT_UNAVAILABLE;
 }

@@ -46,6 +46,9 @@ bool rdt_results_apply(struct rdt_results *results, json_t *event);
  */
 char *rdt_results_load(struct rdt_results *results, const char *folder);
 
+/* Nothing was run, which is an error unless these are one shard's: a share may be empty. */
+bool rdt_results_lack_runs(const struct rdt_results *results);
+
 /* "pass", "fail", "skip" or "error". */
 const char *rdt_results_verdict(const struct rdt_results *results);
 enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results);

@@ -23,7 +23,7 @@ json_t *rdt_problems(const struct rdt_results *results)
 
 	if (!results->ended)
 		json_array_append_new(problems, json_string("the command was cut off"));
-	if (!json_array_size(results->runs))
+	if (rdt_results_lack_runs(results))
 		json_array_append_new(problems, json_string("no workload was run"));
 	if (rdt_results_exit_code(results) == RDT_EXIT_UNAVAILABLE)
 		json_array_append_new(problems,

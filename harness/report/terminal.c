@@ -87,6 +87,18 @@ static bool kernels_differ(const struct rdt_results *results)
 	return false;
 }
 
+static bool threads_differ(const struct rdt_results *results)
+{
+	uint64_t first = rdt_json_get_count(json_array_get(results->runs, 0), "threads");
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(results->runs, i, run)
+		if (rdt_json_get_count(run, "threads") != first)
+			return true;
+	return false;
+}
+
 static char *short_target(json_t *run, bool with_kernel)
 {
 	json_t *copy = json_copy(run);
@@ -102,11 +114,13 @@ static char *short_target(json_t *run, bool with_kernel)
 static void print_table(const struct rdt_results *results)
 {
 	bool with_kernel = kernels_differ(results);
+	bool with_threads = threads_differ(results);
 	struct rdt_strings cells = { 0 };
 	json_t *run;
 	size_t i;
 
-	rdt_strings_split(&cells, "workload,stack,schedules,operations,overlaps,who won,verdict",
+	rdt_strings_split(&cells,
+			  "workload,stack,threads,schedules,operations,overlaps,who won,verdict",
 			  ",");
 	json_array_foreach(results->runs, i, run) {
 		RDT_AUTOFREE char *target = short_target(run, with_kernel);
@@ -114,6 +128,7 @@ static void print_table(const struct rdt_results *results)
 
 		rdt_strings_add(&cells, "%s", rdt_json_get_text(run, "workload"));
 		rdt_strings_add(&cells, "%s", target);
+		add_count(&cells, run, "threads", with_threads);
 		add_count(&cells, run, "schedules", rdt_json_get_count(run, "schedules") > 0);
 		add_count(&cells, run, "operations", ran);
 		add_count(&cells, run, "overlaps", ran);
@@ -122,7 +137,7 @@ static void print_table(const struct rdt_results *results)
 				rdt_json_get_count(run, "known_hits") ? " (known finding)" : "");
 	}
 	printf("\n");
-	rdt_table_print(&cells, "llrrrll");
+	rdt_table_print(&cells, "llrrrrll");
 	rdt_strings_free(&cells);
 }
 

@@ -11,6 +11,10 @@
 /* A seed fixes the choices but not the threads' timing, so a second run gets time to spare. */
 #define SHORTEST_RERUN_S 30
 
+const char *const rdt_stack_names[] = { "core", "rxe", "siw", NULL };
+const char *const rdt_sanitizer_names[] = { "none", "thread", "address", NULL };
+const char *const rdt_timing_names[] = { "aimed", "random", NULL };
+
 static void add_text(struct rdt_strings *argv, const char *flag, const char *value)
 {
 	if (!value)

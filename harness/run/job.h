@@ -12,6 +12,11 @@
 #define RDT_DEFAULT_THREADS 4
 #define RDT_MOST_THREADS 256
 
+/* What a user may name. Each is NULL-terminated. */
+extern const char *const rdt_stack_names[];
+extern const char *const rdt_sanitizer_names[];
+extern const char *const rdt_timing_names[];
+
 /* Borrows its strings. */
 struct rdt_job {
 	const char *workload;

@@ -122,14 +122,14 @@ static const char *find_conflict(const struct rdt_request *request)
 	return NULL;
 }
 
-char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request, const json_t *catalog)
+char *rdt_plan_add(struct rdt_plan *plan, const struct rdt_request *request, const json_t *catalog)
 {
 	const struct rdt_job *job = &request->job;
 	const char *conflict = find_conflict(request);
 	const char *device_stack = "";
+	size_t earlier = plan->stage_count;
 	char *problem = rdt_catalog_check_workloads(catalog, &request->workloads);
 
-	*plan = (struct rdt_plan){ 0 };
 	if (!problem)
 		problem = rdt_catalog_check_core(catalog, job->fault, &job->designs);
 	if (problem || conflict)
@@ -139,7 +139,7 @@ char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request, co
 	for (size_t i = 0; i < request->stacks.count; i++)
 		if (strcmp(request->stacks.items[i], device_stack) != 0)
 			add_stack(plan, request, request->stacks.items[i]);
-	if (plan->stage_count)
+	if (plan->stage_count > earlier)
 		return NULL;
 	/* The core would pass without ever entering the kernel's RDMA code. */
 	add_stack(plan, request, job->kernel ? "rxe" : "core");
@@ -148,8 +148,16 @@ char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request, co
 	return NULL;
 }
 
+char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request, const json_t *catalog)
+{
+	*plan = (struct rdt_plan){ 0 };
+	return rdt_plan_add(plan, request, catalog);
+}
+
 void rdt_plan_free(struct rdt_plan *plan)
 {
+	for (size_t i = 0; i < plan->stage_count; i++)
+		rdt_strings_free(&plan->stages[i].share);
 	free(plan->stages);
 	rdt_strings_free(&plan->kept);
 }
@@ -160,7 +168,8 @@ static bool is_catcher(const struct rdt_stage *stage, const json_t *workload)
 	       rdt_json_contains(json_object_get(workload, "catches"), stage->job.fault);
 }
 
-static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, const json_t *usual)
+static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, const json_t *usual,
+		      bool all_fit)
 {
 	const char *name = rdt_json_get_text(workload, "name");
 
@@ -168,7 +177,7 @@ static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, con
 		return rdt_strings_contain(stage->workloads, name);
 	if (rdt_json_get_bool(workload, "only_by_name"))
 		return false;
-	return rdt_json_get_bool(workload, "fits") ||
+	return all_fit || rdt_json_get_bool(workload, "fits") ||
 	       rdt_json_get_bool(rdt_catalog_find(usual, "workloads", name), "fits");
 }
 
@@ -198,8 +207,23 @@ static void share_duration(const struct rdt_stage *stage, struct rdt_step *steps
 	}
 }
 
-size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, const json_t *usual,
-		       struct rdt_step **steps)
+bool rdt_stage_shares_in(const struct rdt_stage *stage, const char *workload)
+{
+	return !stage->share.count || rdt_strings_contain(&stage->share, workload);
+}
+
+static size_t keep_own_share(const struct rdt_stage *stage, struct rdt_step *steps, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (rdt_stage_shares_in(stage, steps[i].job.workload))
+			steps[kept++] = steps[i];
+	return kept;
+}
+
+static size_t make_steps(const struct rdt_stage *stage, const json_t *catalog, const json_t *usual,
+			 bool all_fit, struct rdt_step **steps)
 {
 	const json_t *workloads = json_object_get(catalog, "workloads");
 	size_t catchers = 0;
@@ -212,15 +236,27 @@ size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, con
 		struct rdt_step step = { .job = stage->job, .workload = workload };
 		size_t at;
 
-		if (!is_wanted(stage, workload, usual))
+		if (!is_wanted(stage, workload, usual, all_fit))
 			continue;
 		step.job.workload = rdt_json_get_text(workload, "name");
-		if (!rdt_json_get_bool(workload, "fits"))
+		if (!all_fit && !rdt_json_get_bool(workload, "fits"))
 			step.why_skipped = rdt_json_get_text(workload, "reason");
 		at = is_catcher(stage, workload) ? catchers++ : count;
 		memmove(*steps + at + 1, *steps + at, (count++ - at) * sizeof(step));
 		(*steps)[at] = step;
 	}
 	share_duration(stage, *steps, count);
-	return count;
+	return keep_own_share(stage, *steps, count);
+}
+
+size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, const json_t *usual,
+		       struct rdt_step **steps)
+{
+	return make_steps(stage, catalog, usual, false, steps);
+}
+
+size_t rdt_stage_forecast(const struct rdt_stage *stage, const json_t *catalog,
+			  struct rdt_step **steps)
+{
+	return make_steps(stage, catalog, NULL, strcmp(stage->job.stack, "core") != 0, steps);
 }

@@ -25,6 +25,11 @@ struct rdt_stage {
 	const struct rdt_strings *workloads;
 	/* Why it cannot run here, if that is plain already. */
 	const char *why_unavailable;
+	/* In a job file, its section's name, and "PATH:LINE: [NAME]" for complaints. Else NULL. */
+	const char *section;
+	const char *origin;
+	/* The workloads that fall to this shard; empty if the plan is whole. Owned. */
+	struct rdt_strings share;
 };
 
 /* Borrows from its request. */
@@ -38,6 +43,8 @@ struct rdt_plan {
 /* Returns NULL, or a new string that says what is wrong with the request. */
 char *rdt_plan_make(struct rdt_plan *plan, const struct rdt_request *request,
 		    const json_t *catalog);
+/* The same, but adds to the stages that @plan has. */
+char *rdt_plan_add(struct rdt_plan *plan, const struct rdt_request *request, const json_t *catalog);
 void rdt_plan_free(struct rdt_plan *plan);
 
 /* One workload of a stage. Borrows from the stage and the catalog. */
@@ -59,5 +66,15 @@ struct rdt_step {
  */
 size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, const json_t *usual,
 		       struct rdt_step **steps);
+
+/*
+ * The same without the stack, from the core's @catalog, which the steps borrow from. Any workload
+ * may turn out to fit a real stack, so they hold all that the stage could come to run.
+ */
+size_t rdt_stage_forecast(const struct rdt_stage *stage, const json_t *catalog,
+			  struct rdt_step **steps);
+
+/* False if @workload falls to another shard. */
+bool rdt_stage_shares_in(const struct rdt_stage *stage, const char *workload);
 
 #endif

@@ -53,7 +53,8 @@ static void give_up(struct rdt_recorder *recorder, const struct rdt_stage *stage
 
 	for (size_t i = 0; i == 0 || i < named->count; i++) {
 		job.workload = named->count ? named->items[i] : "all";
-		rdt_recorder_outcome(recorder, announce(recorder, &job), &outcome);
+		if (!named->count || rdt_stage_shares_in(stage, job.workload))
+			rdt_recorder_outcome(recorder, announce(recorder, &job), &outcome);
 	}
 }
 
@@ -93,6 +94,18 @@ static void say_what_runs(const struct rdt_job *job)
 			 duration, job->threads, job->threads == 1 ? "" : "s", job->seed);
 }
 
+/* In any shard. */
+static bool has_any_step(struct rdt_stage whole, const json_t *catalog, const json_t *usual)
+{
+	struct rdt_step *steps;
+	size_t count;
+
+	whole.share = (struct rdt_strings){ 0 };
+	count = rdt_stage_steps(&whole, catalog, usual, &steps);
+	free(steps);
+	return count > 0;
+}
+
 static enum rdt_exit_code run_entered_stage(struct supervisor *supervisor,
 					    const struct rdt_stage *stage, char **why)
 {
@@ -112,7 +125,7 @@ static enum rdt_exit_code run_entered_stage(struct supervisor *supervisor,
 	if (count) {
 		say_what_runs(&stage->job);
 		run_steps(supervisor, steps, count);
-	} else if (code == RDT_EXIT_CLEAN) {
+	} else if (code == RDT_EXIT_CLEAN && !has_any_step(*stage, catalog, usual)) {
 		*why = rdt_format("no workload fits this stack");
 		code = RDT_EXIT_UNAVAILABLE;
 	}
@@ -161,21 +174,24 @@ static char *check_stage(struct rdt_session *session, const struct rdt_job *job)
 
 static enum rdt_exit_code check_plan(struct rdt_session *session, const struct rdt_plan *plan)
 {
-	RDT_AUTOFREE char *problem = NULL;
-
 	for (size_t i = 0; i < plan->stage_count; i++)
 		if (strcmp(plan->stages[i].job.stack, "siw") == 0)
 			session->kernel_wish = RDT_KERNEL_WITH_SIW;
-	for (size_t i = 0; i < plan->stage_count && !problem; i++)
-		problem = check_stage(session, &plan->stages[i].job);
-	if (!problem)
-		return RDT_EXIT_CLEAN;
-	rdt_complain("%s", problem);
-	return RDT_EXIT_USAGE;
+	for (size_t i = 0; i < plan->stage_count; i++) {
+		RDT_AUTOFREE char *problem = check_stage(session, &plan->stages[i].job);
+		const char *origin = plan->stages[i].origin;
+
+		if (problem) {
+			rdt_complain("%s%s%s", origin ? origin : "", origin ? ": " : "", problem);
+			return RDT_EXIT_USAGE;
+		}
+	}
+	return RDT_EXIT_CLEAN;
 }
 
-enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_known_list *known,
-				 const char *out, char *const *argv)
+enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_shard *shard,
+				 const struct rdt_known_list *known, const char *out,
+				 char *const *argv)
 {
 	struct supervisor supervisor = { .session.kernel_wish = RDT_KERNEL_RXE_ONLY };
 	struct rdt_session *session = &supervisor.session;
@@ -184,7 +200,9 @@ enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_k
 	rdt_interrupt_catch();
 	code = check_plan(session, plan);
 	if (code == RDT_EXIT_CLEAN)
-		code = rdt_recorder_open(out, argv, known, &session->recorder);
+		code = rdt_recorder_open_shard(out, argv, known, shard, &session->recorder);
+	if (code == RDT_EXIT_CLEAN && !plan->stage_count)
+		rdt_progress_say("No part of the plan falls to this shard");
 	for (size_t i = 0; code == RDT_EXIT_CLEAN && i < plan->stage_count; i++)
 		if (!why_stopped(&supervisor))
 			run_stage(&supervisor, plan->stages[i]);

@@ -3,17 +3,20 @@
 #define RDT_RUN_SUPERVISOR_H
 
 #include "harness/findings/known.h"
+#include "harness/findings/recorder.h"
 #include "harness/run/plan.h"
 #include "harness/util/exit_code.h"
 
 /**
  * rdt_supervise() - run every stage, record the results and print them
+ * @shard: which part of a larger plan this is, or NULL
  * @out: the output folder, or NULL for a dated one
  * @argv: the command's arguments, for the record
  *
  * Return: the code to exit with.
  */
-enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_known_list *known,
-				 const char *out, char *const *argv);
+enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_shard *shard,
+				 const struct rdt_known_list *known, const char *out,
+				 char *const *argv);
 
 #endif

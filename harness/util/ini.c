@@ -24,7 +24,12 @@ struct reading {
 static void open_section(struct reading *reading, const char *line)
 {
 	struct rdt_ini_entry entry = { .line = reading->line };
+	const char *rest = strchr(line, ']') + 1;
 
+	if (!strchr("#;", rest[strspn(rest, " \t")])) {
+		reading->problem = rdt_format("expected the line to end after ]");
+		return;
+	}
 	free(reading->section);
 	reading->section = rdt_format("%.*s", (int)strcspn(line + 1, "]"), line + 1);
 	entry.section = reading->section;
@@ -36,12 +41,13 @@ static char *next_line(char *line, int size, void *context)
 	struct reading *reading = context;
 	/* Indented, inih would take it for more of the last value. */
 	const char *start = reading->rest + strspn(reading->rest, " \t");
-	size_t length = strcspn(start, "\n");
+	size_t length = strcspn(start, "\r\n");
 
 	if (!*reading->rest || reading->problem)
 		return NULL;
 	reading->line++;
-	reading->rest = start + length + (start[length] == '\n');
+	reading->rest = start + length + (start[length] == '\r');
+	reading->rest += *reading->rest == '\n';
 	if (length >= (size_t)size) {
 		reading->problem = rdt_format("the line is over %d bytes long", size - 1);
 		return NULL;
@@ -50,7 +56,7 @@ static char *next_line(char *line, int size, void *context)
 	line[length] = '\0';
 	if (line[0] == '[' && strchr(line, ']'))
 		open_section(reading, line);
-	return line;
+	return reading->problem ? NULL : line;
 }
 
 static int take_entry(void *context, const char *section, const char *key, const char *value)
@@ -70,6 +76,15 @@ static int take_entry(void *context, const char *section, const char *key, const
 	return !reading->problem;
 }
 
+static unsigned int count_lines(const char *text)
+{
+	unsigned int lines = 1;
+
+	for (; *text; text++)
+		lines += *text == '\n';
+	return lines;
+}
+
 char *rdt_ini_read(const char *path, rdt_ini_handler *handler, void *context)
 {
 	struct reading reading = { .handler = handler, .context = context };
@@ -83,7 +98,8 @@ char *rdt_ini_read(const char *path, rdt_ini_handler *handler, void *context)
 		return rdt_format("%s: %s", path,
 				  err == -EFBIG ? "larger than 1 MiB" : strerror(-err));
 	if (strlen(text) != size)
-		return rdt_format("%s: not UTF-8 text; it holds NUL bytes", path);
+		return rdt_format("%s:%u: not UTF-8 text; it holds NUL bytes", path,
+				  count_lines(text));
 	reading.rest =
 		text + (rdt_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 	ini_max_line = RDT_INI_LONGEST_LINE + 1;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define RDT_INI_LONGEST_LINE 8192
+#define RDT_INI_LONGEST_LINE 65536
 #define RDT_INI_LARGEST_FILE (1 << 20)
 
 struct rdt_ini_entry {

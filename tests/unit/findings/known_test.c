@@ -90,7 +90,7 @@ static void test_long_lines_are_read_whole_or_refused(void **state)
 {
 	RDT_AUTOFREE char *fits =
 		rdt_format("[a]\nsignature = hang:rxe:%02000d\nworkloads = w\nkernel = 6\n" WHY, 1);
-	RDT_AUTOFREE char *too_long = rdt_format("[a]\nreason = %09000d\n", 1);
+	RDT_AUTOFREE char *too_long = rdt_format("[a]\nreason = %070000d\n", 1);
 	RDT_AUTOFREE char *problem = NULL;
 	struct rdt_known_list list = { 0 };
 
@@ -98,7 +98,7 @@ static void test_long_lines_are_read_whole_or_refused(void **state)
 	assert_null(read_list(&list, fits));
 	assert_int_equal(list.count ? strlen(list.entries[0].signature) : 0, 2009);
 	problem = read_list(&list, too_long);
-	assert_string_equal(problem, "k.ini:2: the line is over 8192 bytes long");
+	assert_string_equal(problem, "k.ini:2: the line is over 65536 bytes long");
 	rdt_known_free(&list);
 }
 
