@@ -40,11 +40,12 @@ static const struct key {
 	uint64_t min;
 	uint64_t max;
 } keys[RDT_JOB_KEYS] = {
-	[RDT_KEY_STACKS] = { "stacks", "stack", CHOICE, true, rdt_stack_names },
-	[RDT_KEY_DEVICES] = { "devices", "device", DEVICE, true },
-	[RDT_KEY_KERNELS] = { "kernels", "kernel", NAME_OR_PATH, true },
-	[RDT_KEY_SANITIZERS] = { "sanitizers", "sanitizer", CHOICE, true, rdt_sanitizer_names },
-	[RDT_KEY_WORKLOADS] = { "workloads", "workload", WORKLOAD, true },
+	[RDT_KEY_STACKS] = { "stacks", "stack", CHOICE, true, .choices = rdt_stack_names },
+	[RDT_KEY_DEVICES] = { "devices", "device", DEVICE, .list = true },
+	[RDT_KEY_KERNELS] = { "kernels", "kernel", NAME_OR_PATH, .list = true },
+	[RDT_KEY_SANITIZERS] = { "sanitizers", "sanitizer", CHOICE, true,
+				 .choices = rdt_sanitizer_names },
+	[RDT_KEY_WORKLOADS] = { "workloads", "workload", WORKLOAD, .list = true },
 	[RDT_KEY_THREADS] = { "threads", .kind = NUMBER, true, .min = 1, RDT_MOST_THREADS },
 	[RDT_KEY_WEIGHT] = { "weight", .kind = NUMBER, .min = 1, RDT_MOST_WEIGHT },
 	[RDT_KEY_SEED] = { "seed", .kind = NUMBER, .max = UINT64_MAX },
