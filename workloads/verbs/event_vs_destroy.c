@@ -48,7 +48,7 @@ static int build(struct rdt_round *round)
 	else
 		state->victim =
 			round->variant == SRQ_LIMIT ? plan.srq : &rig->requester->peer->piece;
-	state->victim->lingers = round->variant <= SRQ_LIMIT;
+	state->victim->lingers = true;
 	if (rdt_rig_prime(rig) || round->variant != SRQ_LIMIT)
 		return rig->err;
 	return RDT_PIECE_CALL(plan.srq, "modify_srq",

@@ -12,6 +12,9 @@ enum {
 };
 
 #define SECOND_BURST 4
+/* A QP that fails instead of draining raises no event, so the wait looks at it now and then. */
+#define DRAIN_SLICES 60
+#define DRAIN_SLICE_NS (50 * RDT_MS)
 
 static int connect_pair(struct rdt_round *round)
 {
@@ -34,8 +37,9 @@ static void drain_and_resume(struct rdt_rig_qp *qp)
 
 	if (rdt_wire_pause(qp))
 		return;
-	for (int slices = 0; slices < 40 && !has_drained(qp); slices++) {
-		if (!rdt_wait_patiently(&drained, 50 * RDT_MS) && rdt_wire_state(qp) != IBV_QPS_SQD)
+	for (int slices = 0; slices < DRAIN_SLICES && !has_drained(qp); slices++) {
+		if (!rdt_wait_patiently(&drained, DRAIN_SLICE_NS) &&
+		    rdt_wire_state(qp) != IBV_QPS_SQD)
 			break;
 	}
 	if (!has_drained(qp) && rdt_wire_state(qp) == IBV_QPS_SQD)

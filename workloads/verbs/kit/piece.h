@@ -29,7 +29,7 @@ struct rdt_piece {
 	};
 	/* A bit for each enum ibv_event_type that it has had. */
 	_Atomic uint32_t events;
-	/* Its callbacks stay long enough for the objects that depend on it to be destroyed. */
+	/* Its first callback of the race stays, for a bounded time, until destroy is called. */
 	bool lingers;
 };
 

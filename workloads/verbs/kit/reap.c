@@ -9,7 +9,8 @@
 
 #define WORD sizeof(uint64_t)
 #define POLL_BATCH 8
-#define LINGER_CALLS 100
+#define LINGER_DWELLS 32
+#define DWELL_CALLS 10
 
 #define COMPLETION_EVENT "completion-event"
 #define ASYNC_EVENT "async-event"
@@ -201,10 +202,20 @@ static void *enter(void *context, const char *callback, const char *event)
 	return rdt_object_enter(token, callback);
 }
 
+static void linger(struct rdt_party *party)
+{
+	for (int dwells = 0; dwells < LINGER_DWELLS && rdt_load(&party->round->racing) &&
+			     !rdt_object_is_doomed(party->token);
+	     dwells++) {
+		rdt_store(&party->called_in_time, true);
+		rdt_dwell(DWELL_CALLS);
+	}
+}
+
 static void leave(struct rdt_piece *piece, const char *callback)
 {
 	if (piece->lingers && !rdt_load(&piece->party.race_callbacks))
-		rdt_dwell(LINGER_CALLS);
+		linger(&piece->party);
 	rdt_party_leave(&piece->party, callback);
 }
 
