@@ -50,9 +50,7 @@ static void tear_down(struct rdt_racer *racer)
 		rdt_piece_destroy(&either->piece);
 		break;
 	default:
-		rdt_rig_disturb(rig);
-		RDT_PIECE_CALL(&either->piece, "disconnect",
-			       rdt_cm_result(rdma_disconnect(either->id)));
+		rdt_wire_disconnect(either);
 	}
 }
 

@@ -17,11 +17,12 @@ enum cause {
 	RESUME,
 	FLUSH,
 	LATE_POSTING,
+	DISCONNECT,
 	CAUSES
 };
 
 static const char *const cause_names[CAUSES] = { "posting", "resume", "flush",
-						 "posting-in-error-state" };
+						 "posting-in-error-state", "disconnect" };
 
 /*
  * For each cause, whether a full wait has shown this device to lose sends, and receives. Later
@@ -58,6 +59,11 @@ static bool is_promised(const struct rdt_wr *wr)
 
 static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 {
+	const struct rdt_rig_qp *qp = (const struct rdt_rig_qp *)wr->owner;
+
+	/* Only a READ is still outstanding once its QP has nothing left to transmit. */
+	if (wr->operation == RDT_OP_READ && rdt_load(&qp->disconnected))
+		return DISCONNECT;
 	return wr->late && debt->rig->strict ? LATE_POSTING : debt->cause;
 }
 

@@ -76,6 +76,7 @@ struct rdt_rig_qp {
 	/* How it reaches the peer, with UD and with iWARP. */
 	struct rdt_piece *ah;
 	struct rdma_cm_id *id;
+	_Atomic bool disconnected;
 };
 
 /* Builders. A NULL @pd means the device's. */

@@ -235,6 +235,13 @@ int rdt_wire_flush(struct rdt_rig_qp *qp)
 	return RDT_PIECE_CALL(&qp->piece, "flush", rdt_qp_flush(qp->piece.qp));
 }
 
+int rdt_wire_disconnect(struct rdt_rig_qp *qp)
+{
+	rdt_rig_disturb(qp->piece.rig);
+	rdt_store(&qp->disconnected, true);
+	return RDT_PIECE_CALL(&qp->piece, "disconnect", rdt_cm_result(rdma_disconnect(qp->id)));
+}
+
 int rdt_wire_pause(struct rdt_rig_qp *qp)
 {
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };

@@ -40,6 +40,8 @@ int rdt_wire_modify(struct rdt_rig_qp *qp, struct ibv_qp_attr attributes, int ma
 enum ibv_qp_state rdt_wire_state(struct rdt_rig_qp *qp);
 /* Disturbs the rig, and moves the QP to ERR. */
 int rdt_wire_flush(struct rdt_rig_qp *qp);
+/* Disturbs the rig, and closes an iWARP connection in good order. */
+int rdt_wire_disconnect(struct rdt_rig_qp *qp);
 
 /* The rest need RDT_CAP_QP_STATES. */
 
