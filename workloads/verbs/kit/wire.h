@@ -18,10 +18,10 @@ struct rdt_timers {
 
 /* Every member may be 0. */
 struct rdt_pair_plan {
-	/* RC by default. */
-	enum ibv_qp_type type;
 	/* For both QPs; a new one by default. */
 	struct rdt_rig_cq *cq;
+	/* RC by default. */
+	enum ibv_qp_type type;
 	/* For the responder. */
 	struct rdt_piece *srq;
 	/* By default, work to a peer that has gone fails within a second or two. */
