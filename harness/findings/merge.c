@@ -27,6 +27,14 @@ static void move_replay(json_t *finding, const char *out)
 		json_object_set_new(finding, "replay", rdt_json_text(replay));
 }
 
+static void name_source(json_t *error, const char *folder)
+{
+	const char *reason = rdt_json_get_text(error, "reason");
+
+	if (!rdt_starts_with(reason, folder))
+		json_object_set_new(error, "reason", json_sprintf("%s: %s", folder, reason));
+}
+
 /* @numbers maps a part's own run numbers to the merged ones. Returns NULL for an unplanned run. */
 static json_t *renumber(const struct rdt_merge *merge, json_t *numbers, json_t *event)
 {
@@ -62,6 +70,8 @@ static void add_part(struct rdt_merge *merge, const json_t *part, const char *ou
 
 		if (rdt_json_is(copy, "event", "finding"))
 			move_replay(copy, out);
+		if (rdt_json_is(copy, "event", "error"))
+			name_source(copy, rdt_json_get_text(start, "folder"));
 		sensible &= rdt_merge_add(merge, copy);
 	}
 	if (!sensible)

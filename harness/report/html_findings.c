@@ -92,6 +92,25 @@ static void print_attachment(FILE *page, const char *name, const char *text, boo
 			 open ? " open" : "", name, shown);
 }
 
+/* Its first line is a sentence. Further ones are laid out for a terminal. */
+static void print_account(FILE *page, const char *account)
+{
+	size_t length = strcspn(account, "\n");
+	RDT_AUTOFREE char *sentence = rdt_format("%.*s", (int)length, account);
+	const char *rest = account + length + strspn(account + length, "\n");
+
+	rdt_html(page, "<p class='account'>%s</p>\n", sentence);
+	if (rest[0])
+		rdt_html(page, "<pre>%s</pre>\n", rest);
+}
+
+/* Shown at once, unlike the logs. */
+static bool is_evidence(const char *name)
+{
+	return !strcmp(name, "report.txt") || !strcmp(name, "sanitizer.txt") ||
+	       !strcmp(name, "stacks.txt");
+}
+
 static void print_finding(FILE *page, const struct rdt_results *results, const json_t *finding,
 			  const json_t *sightings, bool open)
 {
@@ -106,14 +125,14 @@ static void print_finding(FILE *page, const struct rdt_results *results, const j
 		 rdt_json_get_text(finding, "signature"));
 	rdt_html_count(page, rdt_json_get_count(finding, "count"), "hit");
 	/* A link to something inside a closed element opens it. */
-	rdt_html(page, "</span></summary>\n<div id='%s'>\n<p class='account'>%s</p>\n", id,
-		 rdt_json_get_text(finding, "account"));
+	rdt_html(page, "</span></summary>\n<div id='%s'>\n", id);
+	print_account(page, rdt_json_get_text(finding, "account"));
 	rdt_html_timeline(page, finding);
 	if (!json_array_size(json_object_get(finding, "history")))
 		print_attachment(page, "schedule", rdt_json_get_text(finding, "timeline"), true);
 	print_facts(page, finding, json_object_get(sightings, id));
 	json_object_foreach(files, name, text)
-		print_attachment(page, name, json_string_value(text), !strcmp(name, "stacks.txt"));
+		print_attachment(page, name, json_string_value(text), is_evidence(name));
 	rdt_html(page, "</div></details>\n");
 }
 

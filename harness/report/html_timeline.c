@@ -56,7 +56,7 @@ static void print_timeline(FILE *page, const struct rdt_timeline *timeline, bool
 		print_step(page, &timeline->marks[i], line_of(i), scheduled);
 	rdt_html(page,
 		 "</div></div>\n<p class='legend dim'><i class='call'></i> in a call "
-		 "<i class='callback'></i> in a callback &middot; a striped bar's start or end "
+		 "<i class='callback'></i> in a callback &middot; a hollow bar's start or end "
 		 "is outside the history</p>\n");
 }
 

@@ -42,7 +42,7 @@ static void classify(struct rdt_mark *mark)
 	const char *callback = strstr(words, "callback starts");
 	const char *returns = strstr(words, " returns ");
 
-	if (rdt_starts_with(words, "*** ")) {
+	if (rdt_starts_with(words, "**")) {
 		mark->kind = RDT_MARK_VIOLATION;
 	} else if (rdt_starts_with(words, "calls ") || returns) {
 		mark->kind = RDT_MARK_CALL;

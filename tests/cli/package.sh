@@ -31,7 +31,7 @@ test_man_page_has_each_flag_of_each_command_and_no_other() {
 }
 
 test_make_needs_no_scdoc() {
-	make_here --dry-run --always-make SCDOC=absent all >plan
+	make -C "$TOP" --dry-run BUILD="$PWD/new" SCDOC=absent >plan
 	grep -q completion.bash plan
 	! grep -E '[.]scd|apt-get|install-packages' plan || fail "make would need more than it should"
 }

@@ -201,7 +201,9 @@ test_finding_whose_event_is_lost_is_taken_from_its_folder() {
 
 test_missing_shard_is_an_error_and_the_rest_is_shown() {
 	sample one "$clean"' | if .event == "start" then .shard = {index: 1, count: 2, plan: "ab"} else . end'
+	sed -i '$i{"event": "error", "reason": "interrupted"}' one/events.jsonl
 	expect_exit 99 rdmatorture report one --out out
+	expect_output '^Error: one: interrupted'
 	expect_output '^Error: missing shard 2/2'
 	expect_json out/summary.json '.verdict == "error" and (.runs | length) == 5 and .findings[0].known'
 	grep -q "class='problem'>missing shard 2/2" out/report.html
