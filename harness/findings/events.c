@@ -58,8 +58,8 @@ void rdt_events_make_printable(json_t *value)
 
 json_t *rdt_events_parse(FILE *file)
 {
-	RDT_AUTOFREE char *line = NULL;
 	json_t *events = json_array();
+	char *line = NULL;
 	size_t capacity = 0;
 	ssize_t length;
 
@@ -70,6 +70,7 @@ json_t *rdt_events_parse(FILE *file)
 		json_array_append(events, json_is_object(event) ? event : json_null());
 		json_decref(event);
 	}
+	free(line);
 	if (ferror(file))
 		json_array_append(events, json_null());
 	return events;

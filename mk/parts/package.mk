@@ -17,4 +17,4 @@ PRODUCTS += $(COMPLETION) $(if $(shell command -v $(SCDOC)),$(MAN_PAGES))
 .PHONY: deb
 
 deb: all
-	@MAKE='$(MAKE)' CLANG='$(CLANG)' ci/debian/build '$(VERSION)' '$(BUILD)'
+	@MAKE='$(MAKE)' ci/debian/build '$(VERSION)' '$(BUILD)' '$(CLANG)'
