@@ -75,6 +75,17 @@ Races free-running threads. With no workload named, runs all that fit the stack.
 *--stop-at-first*
 	Stop at the first new finding.
 
+*--job* _FILE_
+	Take the plan from a job file, whose sections cross stacks, kernels,
+	sanitizers, workloads and thread counts under one time budget.
+	*--duration*, *--seed*, *--kernel* and *--rdma-core* replace its values.
+
+*--shard* _I_/_N_
+	Run only part _I_, from 1, of the plan's _N_ parts. *report* merges them.
+
+*--dry-run*
+	Print the plan, and run nothing.
+
 *--known* _FILE_
 	Known findings, besides the shipped ones. See *rdmatorture-results*(5).
 
@@ -343,6 +354,9 @@ _~/.cache/rdmatorture/_
 
 _PREFIX/share/rdmatorture/known.ini_
 	The shipped list of known findings.
+
+_PREFIX/share/rdmatorture/pull-request.job_, _nightly.job_
+	Job files to use, or to start from.
 
 # EXAMPLES
 
