@@ -15,6 +15,7 @@
 #include <string.h>
 
 #define MOST_READERS 64
+#define MOST_DEVICES 64
 #define DOOMED ((uintptr_t)1)
 #define ONE_COMPLETION_IN 16
 
@@ -25,7 +26,8 @@
 /* The objects that have an unacknowledged event. A reader holds one at a time. */
 static _Atomic uintptr_t pins[MOST_READERS];
 static _Thread_local _Atomic uintptr_t *own_pin;
-static int (*real_poll_cq)(struct ibv_cq *cq, int capacity, struct ibv_wc *entries);
+/* Each device's own poll, by the device's index. */
+static int (*real_polls[MOST_DEVICES])(struct ibv_cq *cq, int capacity, struct ibv_wc *entries);
 static _Atomic unsigned int completions;
 
 static bool breaks(const char *promise)
@@ -123,11 +125,16 @@ static bool is_its_turn(void)
 	return atomic_fetch_add(&completions, 1) % ONE_COMPLETION_IN == 0;
 }
 
+static int place_of(struct ibv_context *context)
+{
+	return ibv_get_device_index(context->device) % MOST_DEVICES;
+}
+
 static int poll_badly(struct ibv_cq *cq, int capacity, struct ibv_wc *entries)
 {
 	int count = 0;
 
-	while (count < capacity && real_poll_cq(cq, 1, &entries[count]) == 1) {
+	while (count < capacity && real_polls[place_of(cq->context)](cq, 1, &entries[count]) == 1) {
 		bool chosen = is_its_turn();
 
 		if (chosen && breaks("lose"))
@@ -144,9 +151,9 @@ static int poll_badly(struct ibv_cq *cq, int capacity, struct ibv_wc *entries)
 /* ibv_poll_cq() is inline, and calls through the context. Every user allocates a PD first. */
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
-	if (!real_poll_cq)
-		real_poll_cq = context->ops.poll_cq;
-	if (context->ops.poll_cq == real_poll_cq)
+	if (context->ops.poll_cq != poll_badly) {
+		real_polls[place_of(context)] = context->ops.poll_cq;
 		context->ops.poll_cq = poll_badly;
+	}
 	return REAL_VERB(ibv_alloc_pd)(context);
 }

@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# The rdma-core path can fail: the unchanged workers run over a library that breaks its promises.
+# A boot is the dear part, so one guest does all the runs, each into a folder of its name.
+
+# Runs in the guest. Each line of standard input is: NAME BREAK ARGUMENTS...
+run_each() {
+	local name break arguments
+
+	while read -r name break arguments; do
+		echo "== $name"
+		# shellcheck disable=SC2086
+		RDT_BREAK=$break LD_PRELOAD=$([[ $break == - ]] || echo "$1") \
+			rdmatorture run $arguments --seed 1 --out "$name" </dev/null
+		echo $? >"$name.status"
+	done
+}
+
+# So that --stop-at-first waits for a sanitizer's own report.
+know_the_oracles_findings() {
+	local signature
+
+	for signature in {rxe,siw}:{endpoint:cm-event,cq:completion}; do
+		cat <<-EOF
+			[${signature//:/-}]
+			signature = callback-after-destroy:$signature
+			workloads = destroy-vs-callback
+			kernel = 1..
+			reason = planted
+			reference = this test
+		EOF
+	done
+}
+
+expect_run() {
+	[[ $(cat "$1.status") == "$2" ]] || fail "$1 exited $(cat "$1.status"), not $2"
+}
+
+expect_finding() {
+	expect_run "$1" 1
+	expect_json "$1/summary.json" "any(.findings[]; .invariant == \"$2\")"
+}
+
+test_broken_promises_are_reported_and_sanitizers_are_otherwise_clean() {
+	local until_found="--duration 60s --stop-at-first" sanitizer
+	local sample="connect-vs-destroy destroy-vs-callback recv-vs-flush"
+
+	know_the_oracles_findings >oracle.ini
+	cat >runs <<-EOF
+		wait wait destroy-vs-callback --stack rxe $until_found
+		lose lose recv-vs-flush --device rxe0 $until_found
+		repeat repeat send-vs-flush --stack siw $until_found
+		wait-thread wait destroy-vs-callback --stack siw --sanitizer thread --known oracle.ini $until_found
+		wait-address wait destroy-vs-callback --stack rxe --sanitizer address --known oracle.ini $until_found
+	EOF
+	for sanitizer in thread address; do
+		echo "rxe-$sanitizer - $sample unregister-vs-send --stack rxe --sanitizer $sanitizer --duration 1s"
+		echo "siw-$sanitizer - $sample --stack siw --sanitizer $sanitizer --duration 1s"
+	done >>runs
+	expect_exit 0 rdmatorture vm -- bash -c "$(declare -f run_each); run_each \"\$0\" <runs" \
+		"$BUILD/tests/broken-rdma-core.so"
+
+	expect_finding wait callback-after-destroy
+	expect_finding lose lost-completion
+	expect_finding repeat duplicate-completion
+	for sanitizer in thread address; do
+		# The race must be on what a late callback reads, and destroy's caller frees.
+		expect_run "wait-$sanitizer" 1
+		expect_json "wait-$sanitizer/summary.json" \
+			'any(.findings[].signature; test("^(data-race|memory-error):.*rdt_party_"))'
+		expect_run "rxe-$sanitizer" 0
+		expect_run "siw-$sanitizer" 0
+	done
+}
