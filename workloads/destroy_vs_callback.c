@@ -92,9 +92,8 @@ static void destroy_victim(struct rdt_racer *racer)
 
 	if (state->agent)
 		rdt_agent_unregister(state->agent);
-	else
-		rdt_endpoint_destroy(state->connection.client);
-	if (racer->round->variant == COMPLETION)
+	else if (!rdt_endpoint_destroy(state->connection.client) &&
+		 racer->round->variant == COMPLETION)
 		rdt_queue_destroy(rdt_scene_of(racer->round)->queue);
 }
 

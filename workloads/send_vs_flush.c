@@ -45,9 +45,9 @@ static void send_messages(struct rdt_racer *racer)
 
 	rdt_post_sends(state->connection.client, state->sends_each);
 	rdt_sends_await(scene);
-	/* One more shows whether the QP stayed torn down. */
-	if (rdt_load(&scene->teardown_begun) && !racer->index)
-		rdt_post_sends(state->connection.client, 1);
+	/* One more shows if the QP stayed down. Not always: its doorbell may mend a lost flush. */
+	if (rdt_load(&scene->teardown_begun) && !racer->index && rdt_draw_one_in(&racer->random, 2))
+		rdt_post_bystander(state->connection.client);
 }
 
 static void tear_down(struct rdt_racer *racer)

@@ -1,6 +1,7 @@
 /* The free-running worker: one workload on one stack, reporting through the journal. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,9 @@
 #define DEFAULT_THREADS 4
 /* Every variant gets a turn, however short the run. */
 #define FEWEST_ROUNDS 8
+#define MOST_SETUP_FAILURES 32
+/* Beyond this, the stack's few threads are slow only because the racers are so many. */
+#define THREADS_PER_PROCESSOR 4
 /* How long a run goes on past its time while it has yet to prove anything. */
 #define OVERTIME_NS (10 * RDT_SECOND)
 
@@ -86,6 +90,23 @@ static bool has_proved_something(const struct rdt_run *run)
 	       (!run->workload->completions || rdt_load(&run->tally->exactly_once));
 }
 
+/* The core gives up rounds on purpose; a device that always does is no longer being tested. */
+static int check_setups(struct rdt_run *run)
+{
+	for (size_t at = 0; run->device && at < RDT_MAX_VARIANTS; at++) {
+		const char *variant = run->workload->variants[at].name;
+
+		if (rdt_load(&run->setup_failures[at]) < MOST_SETUP_FAILURES)
+			continue;
+		snprintf(run->why, sizeof(run->why),
+			 "%d rounds of %s in a row could not be set up: %s", MOST_SETUP_FAILURES,
+			 variant ? variant : run->workload->name,
+			 strerror(-rdt_load(&run->setup_error)));
+		return -EIO;
+	}
+	return 0;
+}
+
 static void *run_batches(void *argument)
 {
 	struct worker *worker = argument;
@@ -101,6 +122,8 @@ static void *run_batches(void *argument)
 		if (now_ns <= end_ns && end_ns - now_ns < length.duration_ns)
 			length.duration_ns = end_ns - now_ns;
 		worker->err = rdt_run_batch(run, length);
+		if (!worker->err)
+			worker->err = check_setups(run);
 		rdt_census_take(&census);
 		now_ns = rdt_now_ns();
 	} while (!worker->err &&
@@ -132,6 +155,12 @@ static enum rdt_worker_state final_state(struct worker *worker)
 
 	if (worker->err)
 		return worker->err == -ENODEV ? RDT_WORKER_UNAVAILABLE : RDT_WORKER_FAILED;
+	if (rdt_violations_overflowed()) {
+		snprintf(run->why, sizeof(run->why),
+			 "there were more than %d different findings, and the rest were not stored",
+			 RDT_JOURNAL_FINDINGS);
+		return RDT_WORKER_FAILED;
+	}
 	if (rdt_load(&run->tally->rounds))
 		return RDT_WORKER_COMPLETED;
 	snprintf(run->why, sizeof(run->why), "no round of %s could be set up: %s",
@@ -173,6 +202,7 @@ static struct rdt_journal *map_journal(const char *path)
 
 static void tune_process(const struct rdt_run *run)
 {
+	cpu_set_t processors;
 	struct rlimit files;
 
 	/* Offsets and dwells are shorter than the default slack of 50 us. */
@@ -182,6 +212,9 @@ static void tune_process(const struct rdt_run *run)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	if (!sched_getaffinity(0, sizeof(processors), &processors))
+		rdt_pace.slowdown_percent *=
+			1 + (run->threads - 1) / (THREADS_PER_PROCESSOR * CPU_COUNT(&processors));
 	if (run->device)
 		rdt_pace.call_ns = measure_device_call_ns();
 	rdt_stacks_prepare();

@@ -13,6 +13,9 @@
 #define STATE_UNIT RDT_WORD_FLAG(4)
 #define STATE_MASK ((RDT_GRAMMAR_STATES - 1) * STATE_UNIT)
 
+/* A callback that destroy makes on its own thread races nothing. */
+static _Thread_local rdt_token destroying;
+
 /* The word of an object that the caller holds. */
 static _Atomic uint64_t *word_of(rdt_token object)
 {
@@ -37,6 +40,7 @@ static void report_late(rdt_token object, const char *callback, const char *how)
 void *rdt_object_enter(rdt_token object, const char *callback)
 {
 	struct rdt_slot *slot = rdt_token_is_work(object) ? NULL : rdt_slot_find(object);
+	uint64_t contended = object == destroying ? 0 : CONTENDED;
 	uint64_t word;
 
 	if (!slot) {
@@ -50,7 +54,7 @@ void *rdt_object_enter(rdt_token object, const char *callback)
 			report_late(object, callback, "started");
 			return NULL;
 		}
-	} while (!rdt_replace(&slot->word, &word, (word + 1) | (word & DOOMED ? CONTENDED : 0)));
+	} while (!rdt_replace(&slot->word, &word, (word + 1) | (word & DOOMED ? contended : 0)));
 	if (word & DESTROYED)
 		report_late(object, callback, "started");
 	return rdt_load(&slot->context);
@@ -64,6 +68,7 @@ void rdt_object_leave(rdt_token object, const char *callback)
 
 void rdt_object_destroying(rdt_token object)
 {
+	destroying = object;
 	if ((rdt_set_bits(word_of(object), DOOMED) & RDT_WORD_HOLDS) > 1)
 		rdt_set_bits(word_of(object), CONTENDED);
 }

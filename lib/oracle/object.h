@@ -31,7 +31,7 @@ bool rdt_object_release(rdt_token object);
 /* Destroy has been called. */
 bool rdt_object_is_doomed(rdt_token object);
 bool rdt_object_is_destroyed(rdt_token object);
-/* A callback ran while destroy was in progress. */
+/* A callback ran on another thread while destroy was in progress. */
 bool rdt_object_was_contended(rdt_token object);
 
 #define RDT_GRAMMAR_STATES 16

@@ -19,7 +19,8 @@ static struct {
 } seen[RDT_JOURNAL_FINDINGS];
 
 static _Atomic uint64_t counts[RDT_INVARIANTS];
-static _Atomic uint64_t total;
+static _Atomic uint64_t spoiled_rounds[RECENT_ROUNDS];
+static _Atomic bool overflowed;
 static uint64_t started_ns;
 static void (*fail_function)(const char *invariant, const char *signature, const char *account);
 
@@ -47,9 +48,14 @@ uint64_t rdt_violation_count(enum rdt_invariant invariant)
 	return rdt_load(&counts[invariant]);
 }
 
-uint64_t rdt_violation_total(void)
+bool rdt_violation_in_round(uint64_t round)
 {
-	return rdt_load(&total);
+	return rdt_load(&spoiled_rounds[round % RECENT_ROUNDS]) == round;
+}
+
+bool rdt_violations_overflowed(void)
+{
+	return rdt_load(&overflowed);
 }
 
 /* FNV-1a; never 0. */
@@ -99,6 +105,7 @@ static void write_finding(struct rdt_journal *journal, enum rdt_invariant invari
 		atomic_store_explicit(&finding->ready, 1, memory_order_release);
 		return;
 	}
+	rdt_store(&overflowed, true);
 }
 
 void rdt_violation(enum rdt_invariant invariant, rdt_token subject, const char *detail,
@@ -108,6 +115,7 @@ void rdt_violation(enum rdt_invariant invariant, rdt_token subject, const char *
 	char signature[sizeof(journal->findings->signature)];
 	char account[sizeof(journal->findings->account)];
 	char name[RDT_TOKEN_NAME_SIZE];
+	uint64_t round = rdt_ledger_round_of(subject);
 	va_list arguments;
 	int length = 0;
 
@@ -126,6 +134,6 @@ void rdt_violation(enum rdt_invariant invariant, rdt_token subject, const char *
 		fail_function(rdt_invariant_name(invariant), signature, account);
 	else if (journal)
 		write_finding(journal, invariant, subject, signature, account);
+	rdt_store(&spoiled_rounds[round % RECENT_ROUNDS], round);
 	rdt_add(&counts[invariant], 1);
-	rdt_add(&total, 1);
 }

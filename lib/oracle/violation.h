@@ -24,8 +24,10 @@ void rdt_violations_to_function(void (*fail)(const char *invariant, const char *
 /* Starts the clock by which findings say how soon they appeared. */
 void rdt_violations_start_clock(void);
 
-/* How many have been reported so far, of one invariant or of all. */
 uint64_t rdt_violation_count(enum rdt_invariant invariant);
-uint64_t rdt_violation_total(void);
+/* Whether @round, which is still in progress, has had one. */
+bool rdt_violation_in_round(uint64_t round);
+/* A signature found the journal full. */
+bool rdt_violations_overflowed(void);
 
 #endif

@@ -170,6 +170,16 @@ static unsigned int pick_variant(const struct rdt_workload *workload, const stru
 					    round->number % count];
 }
 
+static void note_setup(struct rdt_run *run, unsigned int variant, int err)
+{
+	if (err) {
+		rdt_store(&run->setup_error, err);
+		rdt_add(&run->setup_failures[variant], 1);
+	} else if (rdt_load(&run->setup_failures[variant])) {
+		rdt_store(&run->setup_failures[variant], 0);
+	}
+}
+
 static void play_round(struct member *leader)
 {
 	static const struct rdt_fixture bare;
@@ -186,9 +196,8 @@ static void play_round(struct member *leader)
 	if (fixture->begin_round)
 		fixture->begin_round(round);
 	err = workload->setup ? workload->setup(round) : 0;
-	if (err)
-		rdt_store(&run->setup_error, err);
-	else
+	note_setup(run, round->variant, err);
+	if (!err)
 		race(leader);
 	if (fixture->settle_round)
 		fixture->settle_round(round);

@@ -152,8 +152,15 @@ int rdt_endpoint_flush(struct rdt_endpoint *endpoint)
 
 int rdt_endpoint_disconnect(struct rdt_endpoint *endpoint)
 {
+	bool established = rdt_load(&endpoint->events) & RDT_EVENT(ESTABLISHED);
+	int err;
+
 	begin_teardown(endpoint, "disconnect");
-	return end_teardown(endpoint, RDT_PARTY_CALL(&endpoint->party, disconnect));
+	err = RDT_PARTY_CALL(&endpoint->party, disconnect);
+	/* Except on iWARP, whose close is orderly, a disconnect is a flush too. */
+	if (!err && established && !(endpoint->party.stack->caps & RDT_CAP_IWARP))
+		rdt_store(&endpoint->flushed, true);
+	return end_teardown(endpoint, err);
 }
 
 int rdt_endpoint_destroy(struct rdt_endpoint *endpoint)

@@ -84,13 +84,28 @@ struct rdt_agent *rdt_agent_for_cancelling(struct rdt_scene *scene)
 							  rdt_agent_register(scene);
 }
 
+/*
+ * Where unregister ends its own sends in silence, none of them can be seen to be lost. The
+ * request of a neighbour that stays registered can.
+ */
+static void send_bystander(struct rdt_scene *scene)
+{
+	struct rdt_request request = { rdt_mad_long_timeout_ns(), .reply = RDT_REPLY_AT_ONCE,
+				       .bystander = true };
+
+	if (!rdt_scene_has(scene, RDT_CAP_MAD_SEND_CALLBACK) && rdt_load(&scene->round->racing))
+		rdt_mad_send(scene, scene->stage->requester, &request);
+}
+
 int rdt_agent_unregister(struct rdt_agent *agent)
 {
 	struct rdt_party *party = &agent->party;
 	int err;
 
-	if (agent->scene)
+	if (agent->scene) {
+		send_bystander(agent->scene);
 		rdt_scene_begin_teardown(agent->scene);
+	}
 	err = rdt_party_destroy(party, "unregister", party->stack->backend->agent_unregister);
 	if (agent->scene)
 		rdt_scene_end_teardown(agent->scene);
@@ -140,6 +155,7 @@ rdt_token rdt_mad_send(struct rdt_scene *scene, struct rdt_agent *agent,
 	rdt_work_set_note(work, RDT_NOTE_ORDERS,
 			  request->reply | (request->timeout_ns ? SOLICITED : 0) |
 				  (request->cancels_itself ? CANCELS_ITSELF : 0) |
+				  (request->bystander ? RDT_BYSTANDER : 0) |
 				  (agent->scene ? 0 : DWELLS));
 	return post(&agent->party, &mad) ? work : 0;
 }

@@ -27,6 +27,8 @@ struct rdt_request {
 	enum rdt_reply reply;
 	/* Its callbacks try to cancel it, which must neither wait nor lie. */
 	bool cancels_itself;
+	/* It counts towards neither overlap nor winner. */
+	bool bystander;
 };
 
 /* What a request's audit needs to know of it. */

@@ -51,7 +51,7 @@ struct rdt_sends rdt_sends_count(const struct rdt_scene *scene)
 		if (!work || rdt_token_kind(work) == RDT_KIND_RECEIVE)
 			continue;
 		state = rdt_work_state(work);
-		if (state.refused)
+		if (state.refused || rdt_work_note(work, RDT_NOTE_ORDERS) & RDT_BYSTANDER)
 			continue;
 		sends.posted++;
 		sends.finished += state.finished;
@@ -120,11 +120,14 @@ static bool make_due(struct rdt_scene *scene, rdt_token work, struct rdt_party *
 {
 	struct rdt_endpoint *endpoint = (struct rdt_endpoint *)owner;
 
+	/* Finished or not: work whose loss could not have been reported proves nothing. */
 	if (rdt_object_is_destroyed(owner->token)) {
 		if (!destroy_completes(scene, work))
 			rdt_work_promise(work, false);
 		return false;
 	}
+	if (rdt_work_state(work).finished)
+		return false;
 	if (rdt_token_kind(work) != RDT_KIND_MAD && !rdt_load(&endpoint->flushed) &&
 	    rdt_endpoint_flush(endpoint) && !rdt_load(&endpoint->leaving))
 		rdt_work_promise(work, false);
@@ -170,14 +173,10 @@ void rdt_postings_drain(struct rdt_scene *scene)
 
 	for (unsigned int at = 0; at < count; at++) {
 		rdt_token work = rdt_load(&scene->works[at]);
-		struct rdt_work_state state;
 
-		if (!work)
+		if (!work || rdt_work_state(work).refused)
 			continue;
-		state = rdt_work_state(work);
-		if (state.refused)
-			continue;
-		if (!state.finished && make_due(scene, work, scene->owners[at]))
+		if (make_due(scene, work, scene->owners[at]))
 			bound_ns = rdt_drain_bound_ns(scene->round->batch->stack->slowest_ns);
 		rdt_count_work(rdt_work_state(work).exactly_once);
 	}

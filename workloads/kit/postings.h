@@ -15,6 +15,9 @@ enum rdt_note {
 	RDT_NOTE_ARRIVAL,
 };
 
+/* In RDT_NOTE_ORDERS: the work is judged like any other, but is no part of the race. */
+#define RDT_BYSTANDER (1U << 8)
+
 /* Opens work that ends with the round. Its context is the round's bell. 0 if the scene is full. */
 rdt_token rdt_postings_open(struct rdt_scene *scene, enum rdt_kind kind, struct rdt_party *owner);
 /* Entries below this may be 0: reserved, and not yet filled. */
@@ -22,7 +25,7 @@ unsigned int rdt_postings_count(const struct rdt_scene *scene);
 /* Ends a callback that rdt_work_enter() began, and wakes whoever waits for it. */
 void rdt_postings_complete(rdt_token work);
 
-/* Sends and MADs that the stack has not refused. */
+/* Sends and MADs, other than bystanders, that the stack has not refused. */
 struct rdt_sends {
 	unsigned int posted;
 	unsigned int finished;

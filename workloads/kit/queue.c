@@ -115,7 +115,7 @@ static bool promise(struct rdt_endpoint *endpoint, enum rdt_kind kind)
 	return !rdt_load(&scene->teardown_begun);
 }
 
-static bool post(struct rdt_endpoint *endpoint, enum rdt_kind kind)
+static bool post(struct rdt_endpoint *endpoint, enum rdt_kind kind, uint64_t orders)
 {
 	struct rdt_party *party = &endpoint->party;
 	struct rdt_stack *stack = party->stack;
@@ -126,7 +126,8 @@ static bool post(struct rdt_endpoint *endpoint, enum rdt_kind kind)
 	if (!work)
 		return false;
 	if (stack->caps & RDT_CAP_FLUSH_ON_DESTROY && !rdt_load(&endpoint->destroy_on))
-		rdt_work_set_note(work, RDT_NOTE_ORDERS, ENDPOINT_WAITS);
+		orders |= ENDPOINT_WAITS;
+	rdt_work_set_note(work, RDT_NOTE_ORDERS, orders);
 	rdt_call_begin(work, party->token, "post");
 	err = kind == RDT_KIND_SEND ? stack->backend->post_send(stack, handle, work, work) :
 				      stack->backend->post_recv(stack, handle, work);
@@ -142,7 +143,7 @@ static unsigned int post_many(struct rdt_endpoint *endpoint, enum rdt_kind kind,
 {
 	unsigned int posted = 0;
 
-	while (posted < count && post(endpoint, kind))
+	while (posted < count && post(endpoint, kind, 0))
 		posted++;
 	return posted;
 }
@@ -155,6 +156,11 @@ unsigned int rdt_post_sends(struct rdt_endpoint *endpoint, unsigned int count)
 unsigned int rdt_post_receives(struct rdt_endpoint *endpoint, unsigned int count)
 {
 	return post_many(endpoint, RDT_KIND_RECEIVE, count);
+}
+
+void rdt_post_bystander(struct rdt_endpoint *endpoint)
+{
+	post(endpoint, RDT_KIND_SEND, RDT_BYSTANDER);
 }
 
 static void take_completion(struct rdt_queue *queue, const struct rdt_completion *completion)

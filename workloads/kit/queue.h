@@ -20,6 +20,8 @@ void rdt_queue_poll(struct rdt_queue *queue);
 /* Each posts up to @count, and returns how many were accepted. A send's payload is its token. */
 unsigned int rdt_post_sends(struct rdt_endpoint *endpoint, unsigned int count);
 unsigned int rdt_post_receives(struct rdt_endpoint *endpoint, unsigned int count);
+/* One send that counts towards neither overlap nor winner. */
+void rdt_post_bystander(struct rdt_endpoint *endpoint);
 
 /* For the fixture. */
 struct rdt_queue *rdt_queue_create_shared(struct rdt_batch *batch, enum rdt_queue_mode mode,

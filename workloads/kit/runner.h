@@ -31,6 +31,8 @@ struct rdt_run {
 	_Atomic uint64_t rounds_begun;
 	/* Why the latest round that was given up could not be set up. */
 	_Atomic int setup_error;
+	/* For each variant, how many of its rounds in a row have been given up. */
+	_Atomic unsigned int setup_failures[RDT_MAX_VARIANTS];
 	/* The open stack's rdt_stack.slowest_ns. */
 	_Atomic uint64_t slowest_ns;
 	struct rdt_aim aims[RDT_MAX_VARIANTS];

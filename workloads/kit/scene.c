@@ -66,7 +66,6 @@ static void begin_round(struct rdt_round *round)
 	round->fixture = scene;
 	scene->queue = scene->shared_queue;
 	scene->in_order = false;
-	scene->violations_at_start = rdt_violation_total();
 	rdt_store(&scene->teardown_begun, false);
 	rdt_store(&scene->teardown_done, false);
 	pthread_mutex_lock(&scene->lock);
@@ -96,7 +95,7 @@ static void settle_round(struct rdt_round *round)
 	for_each_party(scene, RDT_KIND_ENDPOINT, rdt_connection_expect_notice);
 	rdt_postings_drain(scene);
 	/* One fault has many symptoms, and the first is the one that names it. */
-	if (rdt_violation_total() == scene->violations_at_start)
+	if (!rdt_violation_in_round(round->number))
 		rdt_audit(scene);
 }
 

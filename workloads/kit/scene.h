@@ -51,7 +51,6 @@ struct rdt_scene {
 	_Atomic bool teardown_begun;
 	_Atomic bool teardown_done;
 	unsigned int sends_finished_at_teardown;
-	uint64_t violations_at_start;
 };
 
 extern const struct rdt_fixture rdt_scene_fixture;

@@ -64,6 +64,22 @@ static void count_is_of_rounds_even_when_they_interleave(void **state)
 	assert_int_equal(journal.findings[1].count, 3);
 	assert_int_equal(journal.findings[1].round, 7);
 	assert_false(journal.findings[2].ready);
+	assert_true(rdt_violation_in_round(8));
+	assert_false(rdt_violation_in_round(9));
+}
+
+static void signature_that_does_not_fit_is_not_lost_in_silence(void **state)
+{
+	char detail[] = "a";
+
+	(void)state;
+	while (!journal.findings[RDT_JOURNAL_FINDINGS - 1].ready) {
+		rdt_violation(RDT_LEAK, 0, detail, "Another.");
+		detail[0]++;
+	}
+	assert_false(rdt_violations_overflowed());
+	rdt_violation(RDT_LEAK, 0, detail, "One too many.");
+	assert_true(rdt_violations_overflowed());
 }
 
 static void watchdog_sees_the_outermost_call(void **state)
@@ -117,6 +133,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finding_has_its_own_objects_history_by_thread),
 		cmocka_unit_test(count_is_of_rounds_even_when_they_interleave),
+		cmocka_unit_test(signature_that_does_not_fit_is_not_lost_in_silence),
 		cmocka_unit_test(watchdog_sees_the_outermost_call),
 		cmocka_unit_test(overwritten_record_does_not_put_history_out_of_order),
 		cmocka_unit_test(journal_full_of_noise_can_be_read),

@@ -33,6 +33,17 @@ static void callback_before_destroy_is_no_contention(void **state)
 	assert_false(rdt_object_was_contended(object));
 }
 
+static void callback_that_destroy_makes_itself_is_no_contention(void **state)
+{
+	rdt_token object = open_endpoint();
+
+	(void)state;
+	rdt_object_destroying(object);
+	rdt_object_enter(object, "event");
+	rdt_object_leave(object, "event");
+	assert_false(rdt_object_was_contended(object));
+}
+
 static void callback_still_running_is_reported_and_keeps_its_context(void **state)
 {
 	rdt_token object = open_endpoint();
@@ -109,6 +120,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		BENCH_TEST(callback_that_destroy_waits_for_is_legal),
 		BENCH_TEST(callback_before_destroy_is_no_contention),
+		BENCH_TEST(callback_that_destroy_makes_itself_is_no_contention),
 		BENCH_TEST(callback_still_running_is_reported_and_keeps_its_context),
 		BENCH_TEST(late_callback_is_not_credited_to_the_next_user_of_its_slot),
 		BENCH_TEST(made_up_cookies_are_reported),
