@@ -40,6 +40,7 @@ struct rdt_recorder {
 	struct counter *counters;
 	size_t counter_count;
 	bool broken;
+	bool hushed;
 	/* A write to events.jsonl failed, perhaps in mid-line. */
 	bool torn;
 };
@@ -134,6 +135,17 @@ enum rdt_exit_code rdt_recorder_open_shard(const char *folder, char *const *argv
 		put(start, "shard", shard_json(shard));
 	emit(*recorder, "start", start);
 	return RDT_EXIT_CLEAN;
+}
+
+void rdt_recorder_hush(struct rdt_recorder *recorder)
+{
+	recorder->hushed = true;
+}
+
+const char *rdt_recorder_signature(const struct rdt_recorder *recorder, const char *id)
+{
+	return rdt_json_get_text(json_object_get(recorder->results.findings_by_id, id),
+				 "signature");
 }
 
 const char *rdt_recorder_folder(const struct rdt_recorder *recorder)
@@ -312,8 +324,9 @@ static void store(struct rdt_recorder *recorder, struct counter *counter,
 	put(facts, "timeline", rdt_json_text(finding->timeline));
 	emit(recorder, "finding", facts);
 	write_finding_folder(recorder, counter->id);
-	rdt_progress_say("%s finding in %s: %s", counter->known ? "Known" : "New",
-			 sighting->workload, sighting->signature);
+	if (!recorder->hushed)
+		rdt_progress_say("%s finding in %s: %s", counter->known ? "Known" : "New",
+				 sighting->workload, sighting->signature);
 }
 
 struct rdt_receipt rdt_recorder_finding(struct rdt_recorder *recorder, size_t run,
@@ -398,7 +411,8 @@ enum rdt_exit_code rdt_recorder_close(struct rdt_recorder *recorder)
 	emit(recorder, "end", json_object());
 	check_write(recorder, rdt_report_write(&recorder->results, recorder->folder));
 	rdt_progress_clear();
-	rdt_report_print(&recorder->results, recorder->folder);
+	if (!recorder->hushed)
+		rdt_report_print(&recorder->results, recorder->folder);
 	code = rdt_results_exit_code(&recorder->results);
 
 	close(recorder->events_fd);

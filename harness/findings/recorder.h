@@ -134,6 +134,12 @@ enum rdt_exit_code rdt_recorder_open_shard(const char *folder, char *const *argv
 /* Writes the reports, prints the findings and the table, and frees. Returns the exit code. */
 enum rdt_exit_code rdt_recorder_close(struct rdt_recorder *recorder);
 
+/* From here on nothing is printed: the caller has its own way to tell of findings. */
+void rdt_recorder_hush(struct rdt_recorder *recorder);
+
+/* The signature of a finding that was recorded, or "". Lasts until the next call that records. */
+const char *rdt_recorder_signature(const struct rdt_recorder *recorder, const char *id);
+
 const char *rdt_recorder_folder(const struct rdt_recorder *recorder);
 
 /* Once results cannot be written there is no point in going on. */

@@ -106,6 +106,8 @@ static void add_facts(char **text, const json_t *finding)
 	add_fact(text, "Known", rdt_json_get_text(known, "reason"));
 	add_fact(text, "Reference", rdt_json_get_text(known, "reference"));
 	add_fact(text, "Run again", rdt_json_get_text(finding, "replay"));
+	add_fact(text, "Or afresh",
+		 rdt_json_get_text(json_object_get(finding, "job"), "command_line"));
 }
 
 char *rdt_account_text(const struct rdt_results *results, const json_t *finding,

@@ -141,8 +141,8 @@ static bool must_stop_for_finding(struct watch *watch, uint64_t now_ms)
 		return now_ms >= watch->stop_at_ms;
 	}
 	/* A worker that has judged a hang is printing its stacks, and ends by itself. */
-	return witness->new_finding && witness->job->stop_at_first && !witness->hang &&
-	       !rdt_log_reader_pending(witness->worker_log.reader);
+	return (witness->sought_finding || (witness->new_finding && witness->job->stop_at_first)) &&
+	       !witness->hang && !rdt_log_reader_pending(witness->worker_log.reader);
 }
 
 static enum cause watch_once(struct watch *watch)
@@ -154,7 +154,8 @@ static enum cause watch_once(struct watch *watch)
 	rdt_witness_look(&watch->witness);
 	if (watch->witness.hang)
 		dump_kernel_stacks(watch);
-	show_progress(watch);
+	if (!watch->witness.job->sought)
+		show_progress(watch);
 	if (kind == RDT_GUEST_EXITED)
 		return WORKER_EXITED;
 	if (rdt_interrupted() || rdt_recorder_broken(watch->witness.session->recorder))
@@ -364,6 +365,8 @@ struct rdt_attempt rdt_attempt_run(struct rdt_session *session, const struct rdt
 	attempt = judge(&watch, cause);
 	attempt.new_finding = watch.witness.new_finding;
 	attempt.known_finding = watch.witness.known_finding;
+	attempt.sought_finding = watch.witness.sought_finding;
+	attempt.other_finding = watch.witness.other_finding;
 	attempt.site_spoiled =
 		!watch.exited || watch.guest_trouble ||
 		(watch.site->kernel && (watch.witness.kernel_report || watch.witness.hang));

@@ -20,6 +20,9 @@ struct rdt_attempt {
 	char *reason;
 	bool new_finding;
 	bool known_finding;
+	/* As in struct rdt_witness. */
+	bool sought_finding;
+	const char *other_finding;
 	/* The site can no longer be trusted, and must be left. */
 	bool site_spoiled;
 };

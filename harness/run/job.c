@@ -78,30 +78,13 @@ void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
 	add_text(argv, "--workload", job->workload);
 	add_number(argv, "--duration-ms", job->duration_ms);
 	add_number(argv, "--slowdown", slowdown_percent);
+	add_text(argv, "--favour", job->favour);
+	add_text(argv, "--only", job->only);
 	add_common(argv, job);
 }
 
-json_t *rdt_job_json(const struct rdt_job *job)
-{
-	json_t *object = json_pack("{s:i, s:s}", "format", RDT_JOB_FORMAT, "command", "run");
-
-	json_object_set_new(object, "workload", rdt_json_text(job->workload));
-	json_object_set_new(object, "stack", rdt_json_text(job->stack));
-	json_object_set_new(object, "device", rdt_json_text(job->device));
-	json_object_set_new(object, "kernel", rdt_json_text(job->kernel));
-	json_object_set_new(object, "sanitizer", rdt_json_text(job->sanitizer));
-	json_object_set_new(object, "timing", rdt_json_text(job->timing));
-	json_object_set_new(object, "fault", rdt_json_text(job->fault));
-	json_object_set_new(object, "designs", rdt_json_texts(&job->designs));
-	json_object_set_new(object, "rdma_core", rdt_json_text(job->rdma_core));
-	json_object_set_new(object, "threads", rdt_json_count(job->threads));
-	json_object_set_new(object, "seed", rdt_json_digits(job->seed));
-	json_object_set_new(object, "duration_ms", rdt_json_count(job->duration_ms));
-	json_object_set_new(object, "fail_allocations", json_boolean(job->fail_allocations));
-	return object;
-}
-
-char *rdt_job_command(const struct rdt_job *job)
+/* The shell command that searches afresh, until its first finding. */
+static char *run_command(const struct rdt_job *job)
 {
 	uint64_t seconds = (job->duration_ms + 999) / 1000;
 	RDT_AUTOFREE char *duration =
@@ -125,4 +108,43 @@ char *rdt_job_command(const struct rdt_job *job)
 	command = rdt_shell_join(argv.items);
 	rdt_strings_free(&argv);
 	return command;
+}
+
+json_t *rdt_job_json(const struct rdt_job *job)
+{
+	json_t *object = json_pack("{s:i, s:s}", "format", RDT_JOB_FORMAT, "command", "run");
+	RDT_AUTOFREE char *command = run_command(job);
+
+	json_object_set_new(object, "workload", rdt_json_text(job->workload));
+	json_object_set_new(object, "stack", rdt_json_text(job->stack));
+	json_object_set_new(object, "device", rdt_json_text(job->device));
+	json_object_set_new(object, "kernel", rdt_json_text(job->kernel));
+	json_object_set_new(object, "sanitizer", rdt_json_text(job->sanitizer));
+	json_object_set_new(object, "timing", rdt_json_text(job->timing));
+	json_object_set_new(object, "fault", rdt_json_text(job->fault));
+	json_object_set_new(object, "designs", rdt_json_texts(&job->designs));
+	json_object_set_new(object, "rdma_core", rdt_json_text(job->rdma_core));
+	json_object_set_new(object, "threads", rdt_json_count(job->threads));
+	json_object_set_new(object, "seed", rdt_json_digits(job->seed));
+	json_object_set_new(object, "duration_ms", rdt_json_count(job->duration_ms));
+	json_object_set_new(object, "fail_allocations", json_boolean(job->fail_allocations));
+	json_object_set_new(object, "favour", rdt_json_text(job->favour));
+	json_object_set_new(object, "only", rdt_json_text(job->only));
+	json_object_set_new(object, "replayed", json_boolean(job->sought));
+	json_object_set_new(object, "command_line", rdt_json_text(command));
+	return object;
+}
+
+size_t rdt_job_announce(struct rdt_recorder *recorder, const struct rdt_job *job)
+{
+	const struct rdt_subject subject = {
+		.workload = job->workload,
+		.stack = job->stack,
+		.kernel = job->kernel,
+		.sanitizer = job->sanitizer,
+		.threads = (unsigned int)job->threads,
+		.seed = job->seed,
+	};
+
+	return rdt_recorder_plan(recorder, &subject);
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "harness/findings/recorder.h"
 #include "harness/util/text.h"
 
 #define RDT_JOB_FORMAT 1
@@ -39,6 +40,12 @@ struct rdt_job {
 	uint64_t duration_ms;
 	bool stop_at_first;
 	bool fail_allocations;
+
+	/* A replay's: the id of the finding that ends the worker, and see
+	 * harness/worker/steering.h. */
+	const char *sought;
+	const char *favour;
+	const char *only;
 };
 
 /* The path of the worker for @sanitizer. The caller frees it. */
@@ -52,7 +59,7 @@ void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
 /* What job.json holds. */
 json_t *rdt_job_json(const struct rdt_job *job);
 
-/* The shell command that runs the job again, until its first finding. The caller frees it. */
-char *rdt_job_command(const struct rdt_job *job);
+/* Plans a run for @job, and returns its number. */
+size_t rdt_job_announce(struct rdt_recorder *recorder, const struct rdt_job *job);
 
 #endif

@@ -97,7 +97,8 @@ static enum rdt_exit_code enter_guest(struct rdt_session *session, const struct 
 		return code;
 	if (!session->site || !session->site->kernel) {
 		rdt_session_leave(session);
-		rdt_progress_say("Booting a guest with Linux %s", kernel->release);
+		if (!job->sought)
+			rdt_progress_say("Booting a guest with Linux %s", kernel->release);
 		code = rdt_site_open_guest(kernel, &session->site, why);
 	}
 	if (!session->site)

@@ -26,20 +26,6 @@ static const char *why_stopped(const struct supervisor *supervisor)
 	return supervisor->stopped_at_first ? "not reached before the first finding" : NULL;
 }
 
-static size_t announce(struct rdt_recorder *recorder, const struct rdt_job *job)
-{
-	const struct rdt_subject subject = {
-		.workload = job->workload,
-		.stack = job->stack,
-		.kernel = job->kernel,
-		.sanitizer = job->sanitizer,
-		.threads = (unsigned int)job->threads,
-		.seed = job->seed,
-	};
-
-	return rdt_recorder_plan(recorder, &subject);
-}
-
 /* Gives each workload that was named a run, or the whole stage one called "all". */
 static void give_up(struct rdt_recorder *recorder, const struct rdt_stage *stage,
 		    enum rdt_exit_code code, const char *why)
@@ -54,17 +40,17 @@ static void give_up(struct rdt_recorder *recorder, const struct rdt_stage *stage
 	for (size_t i = 0; i == 0 || i < named->count; i++) {
 		job.workload = named->count ? named->items[i] : "all";
 		if (!named->count || rdt_stage_shares_in(stage, job.workload))
-			rdt_recorder_outcome(recorder, announce(recorder, &job), &outcome);
+			rdt_recorder_outcome(recorder, rdt_job_announce(recorder, &job), &outcome);
 	}
 }
 
 static void run_steps(struct supervisor *supervisor, const struct rdt_step *steps, size_t count)
 {
 	struct rdt_recorder *recorder = supervisor->session.recorder;
-	size_t first_run = announce(recorder, &steps[0].job);
+	size_t first_run = rdt_job_announce(recorder, &steps[0].job);
 
 	for (size_t i = 1; i < count; i++)
-		announce(recorder, &steps[i].job);
+		rdt_job_announce(recorder, &steps[i].job);
 	for (size_t i = 0; i < count; i++) {
 		const struct rdt_outcome skip = {
 			.ending = RDT_ENDING_SKIPPED,

@@ -15,20 +15,24 @@
 static struct rdt_receipt record(struct rdt_witness *witness, struct rdt_finding *finding)
 {
 	const struct rdt_session *session = witness->session;
-	RDT_AUTOFREE char *command = rdt_job_command(witness->job);
+	struct rdt_job job = *witness->job;
 	struct rdt_receipt receipt;
 
 	finding->seconds += witness->seconds_before;
-	finding->job = rdt_job_json(witness->job);
-	finding->replay = command;
+	if (!job.favour && finding->setting[0])
+		job.favour = finding->setting;
+	finding->job = rdt_job_json(&job);
 	finding->kernel_release = session->site->kernel ? session->site->kernel->release : NULL;
 	finding->rdma_core_version = session->rdma_core_version;
 	receipt = rdt_recorder_finding(session->recorder, witness->run, finding);
 	json_decref(finding->job);
 	finding->job = NULL;
-	finding->replay = NULL;
 
 	*(receipt.known ? &witness->known_finding : &witness->new_finding) = true;
+	if (job.sought && strcmp(receipt.id, job.sought) == 0)
+		witness->sought_finding = true;
+	else if (!receipt.known && !witness->other_finding)
+		witness->other_finding = receipt.id;
 	if (receipt.stored)
 		rdt_strings_add(&witness->stored, "%s", receipt.id);
 	if (receipt.stored && finding->invariant == RDT_HANG)
@@ -84,6 +88,7 @@ static void remember_history(const struct rdt_witness *witness, struct rdt_witne
 {
 	log->history_length = rdt_journal_recent(witness->session->site->journal, log->history,
 						 RDT_COUNT(log->history));
+	rdt_journal_setting(witness->session->site->journal, RDT_LATEST_ROUND, log->setting);
 }
 
 /* For a finding that names no object. */
@@ -92,7 +97,7 @@ static struct rdt_receipt record_beside(struct rdt_witness *witness,
 					enum rdt_invariant invariant, const char *signature,
 					const char *account)
 {
-	RDT_AUTOFREE char *setting = JOURNAL_TEXT(witness->session->site->journal->setting);
+	RDT_AUTOFREE char *setting = JOURNAL_TEXT(log->setting);
 	struct rdt_finding finding = {
 		.invariant = invariant,
 		.signature = signature,

@@ -13,6 +13,7 @@ struct rdt_witness_log {
 	/* What the threads were doing when the current report began. */
 	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
 	size_t history_length;
+	char setting[RDT_SETTING_SIZE];
 };
 
 /* The caller sets the first four fields, and zeroes the rest. */
@@ -31,6 +32,9 @@ struct rdt_witness {
 
 	bool new_finding;
 	bool known_finding;
+	bool sought_finding;
+	/* The id of the first new finding that was not sought, or NULL. */
+	const char *other_finding;
 	/* The worker's watchdog judged a hang. */
 	bool hang;
 	/* The worker's output has a report that would explain its death. */

@@ -16,6 +16,7 @@
 #include "harness/worker/failslab.h"
 #include "harness/worker/orders.h"
 #include "harness/worker/stacks.h"
+#include "harness/worker/steering.h"
 #include "harness/worker/watchdog.h"
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
@@ -116,8 +117,9 @@ static void *run_batches(void *argument)
 
 	pthread_setname_np(pthread_self(), "runner");
 	do {
-		struct rdt_batch_length length = { batch_ns(worker),
-						   run->batches ? 1 : FEWEST_ROUNDS };
+		struct rdt_batch_length length = {
+			batch_ns(worker), run->batches > run->favour.batch ? 1 : FEWEST_ROUNDS
+		};
 
 		if (now_ns <= end_ns && end_ns - now_ns < length.duration_ns)
 			length.duration_ns = end_ns - now_ns;
@@ -200,6 +202,20 @@ static struct rdt_journal *map_journal(const char *path)
 	return journal == MAP_FAILED ? NULL : journal;
 }
 
+_Static_assert(RDT_MAX_VARIANTS <= RDT_JOURNAL_VARIANTS, "the journal names every variant");
+
+static void report_through(struct rdt_journal *journal, struct rdt_run *run)
+{
+	const struct rdt_variant *variants = run->workload->variants;
+
+	rdt_record_to_journal(journal);
+	run->tally = &journal->tally;
+	run->shots = journal->shots;
+	for (size_t at = 0; at < RDT_MAX_VARIANTS && variants[at].name; at++)
+		snprintf(journal->variants[at], sizeof(journal->variants[at]), "%s",
+			 variants[at].name);
+}
+
 static void tune_process(const struct rdt_run *run)
 {
 	cpu_set_t processors;
@@ -253,8 +269,11 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s: cannot map the file named by --journal\n", argv[0]);
 		return RDT_EXIT_ERROR;
 	}
-	rdt_record_to_journal(worker.journal);
-	worker.run.tally = &worker.journal->tally;
+	report_through(worker.journal, &worker.run);
+	if (worker.orders.favour)
+		rdt_steer_towards(&worker.run, worker.orders.favour);
+	if (worker.orders.only && !rdt_steer_within(&worker.run, worker.orders.only))
+		return conclude(&worker, RDT_WORKER_FAILED);
 	tune_process(&worker.run);
 	if (worker.orders.fail_allocations && !arrange_failures(&worker.run))
 		return conclude(&worker, RDT_WORKER_UNAVAILABLE);

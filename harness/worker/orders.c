@@ -86,6 +86,10 @@ static bool take_value(const char *flag, const char *value, struct rdt_orders *o
 		return choose_design(run, value);
 	if (strcmp(flag, "--journal") == 0)
 		orders->journal = value;
+	else if (strcmp(flag, "--favour") == 0)
+		orders->favour = value;
+	else if (strcmp(flag, "--only") == 0)
+		orders->only = value;
 	else if (strcmp(flag, "--device") == 0)
 		run->device = value;
 	else if (strcmp(flag, "--timing") == 0)

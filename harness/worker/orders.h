@@ -6,6 +6,9 @@
 
 struct rdt_orders {
 	const char *journal;
+	/* See steering.h. Either may be NULL. */
+	const char *favour;
+	const char *only;
 	bool describe;
 	bool smallest;
 	bool fail_allocations;

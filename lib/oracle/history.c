@@ -184,3 +184,34 @@ size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_
 {
 	return rdt_history_of(journal, 0, 0, entries, capacity);
 }
+
+static uint64_t latest_round(const struct rdt_journal *journal)
+{
+	uint64_t latest = 0;
+
+	for (size_t at = 0; at < RDT_JOURNAL_SHOTS; at++) {
+		uint64_t round = rdt_load(&journal->shots[at].round);
+
+		latest = round > latest ? round : latest;
+	}
+	return latest;
+}
+
+void rdt_journal_setting(const struct rdt_journal *journal, uint64_t round,
+			 char setting[RDT_SETTING_SIZE])
+{
+	const struct rdt_journal_shot *shot;
+	char variant[RDT_PHRASE_SIZE];
+	size_t length;
+
+	copy_text(setting, journal->setting, RDT_SETTING_SIZE);
+	round = round == RDT_LATEST_ROUND ? latest_round(journal) : round;
+	shot = &journal->shots[round % RDT_JOURNAL_SHOTS];
+	if (!round || rdt_load(&shot->round) != round)
+		return;
+	copy_text(variant, journal->variants[rdt_load(&shot->variant) % RDT_JOURNAL_VARIANTS],
+		  sizeof(variant));
+	length = strlen(setting);
+	snprintf(setting + length, RDT_SETTING_SIZE - length, "%s%s offset-ns=%lld",
+		 variant[0] ? " variant=" : "", variant, (long long)rdt_load(&shot->offset_ns));
+}

@@ -19,6 +19,9 @@
 #define RDT_LANE_RECORDS 512
 #define RDT_HISTORY_RECORDS 96
 #define RDT_THREAD_NAME_SIZE 16
+#define RDT_SETTING_SIZE 320
+/* More than there can be rounds in progress at once. */
+#define RDT_JOURNAL_SHOTS 256
 
 /* One step in an object's life. lib/oracle/history.c puts it in words. */
 struct rdt_record {
@@ -62,8 +65,8 @@ struct rdt_journal_finding {
 	/* What makes it this bug; the supervisor puts the invariant and the stack in front. */
 	char signature[160];
 	char account[480];
-	/* The batch's designs and swarm choices. */
-	char setting[160];
+	/* As rdt_journal_setting() gives it for the round. */
+	char setting[RDT_SETTING_SIZE];
 	uint32_t history_length;
 	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
 };
@@ -93,6 +96,15 @@ struct rdt_tally {
 	_Atomic uint64_t at_most_once;
 };
 
+/* How a round was aimed. */
+struct rdt_journal_shot {
+	_Atomic uint64_t round;
+	_Atomic int64_t offset_ns;
+	/* Index into rdt_journal.variants. */
+	_Atomic uint32_t variant;
+};
+
+#define RDT_JOURNAL_VARIANTS 16
 #define RDT_JOURNAL_PHRASES 512
 #define RDT_PHRASE_SIZE 48
 
@@ -103,10 +115,13 @@ struct rdt_journal {
 	_Atomic uint64_t heartbeat;
 	char reason[320];
 	/* The current batch's designs and swarm choices. */
-	char setting[160];
+	char setting[RDT_SETTING_SIZE];
 	struct rdt_tally tally;
 	struct rdt_journal_finding findings[RDT_JOURNAL_FINDINGS];
 	char phrases[RDT_JOURNAL_PHRASES][RDT_PHRASE_SIZE];
+	char variants[RDT_JOURNAL_VARIANTS][RDT_PHRASE_SIZE];
+	/* The latest rounds, by their number. */
+	struct rdt_journal_shot shots[RDT_JOURNAL_SHOTS];
 	_Atomic uint32_t lanes_claimed;
 	struct rdt_lane lanes[RDT_JOURNAL_LANES];
 };
@@ -122,5 +137,14 @@ _Static_assert(sizeof(struct rdt_journal) <= RDT_JOURNAL_BYTES, "the journal out
  */
 size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_entry *entries,
 			  size_t capacity);
+
+#define RDT_LATEST_ROUND UINT64_MAX
+
+/*
+ * The batch's choices, then the variant and the offset of @round if its race has begun: what a
+ * replay favours. Safe on a live or a damaged journal.
+ */
+void rdt_journal_setting(const struct rdt_journal *journal, uint64_t round,
+			 char setting[RDT_SETTING_SIZE]);
 
 #endif

@@ -101,7 +101,7 @@ static void write_finding(struct rdt_journal *journal, enum rdt_invariant invari
 		finding->round = round;
 		snprintf(finding->signature, sizeof(finding->signature), "%s", signature);
 		snprintf(finding->account, sizeof(finding->account), "%s", account);
-		snprintf(finding->setting, sizeof(finding->setting), "%s", journal->setting);
+		rdt_journal_setting(journal, round, finding->setting);
 		atomic_store_explicit(&finding->ready, 1, memory_order_release);
 		return;
 	}

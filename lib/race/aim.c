@@ -1,6 +1,7 @@
 #include "lib/race/aim.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "lib/race/pace.h"
 
@@ -88,6 +89,14 @@ void rdt_aim_learn(struct rdt_aim *aim, struct rdt_shot shot, const uint64_t dur
 	learn_duration(&aim->duration_ns[1], duration_ns[1]);
 	if (shot.near_flip)
 		learn_flip(aim, winner);
+}
+
+struct rdt_shot rdt_aim_near(int64_t offset_ns, struct rdt_random *random)
+{
+	uint64_t widest_ns = (uint64_t)llabs(offset_ns) / 2 + rdt_pace.call_ns + SMALLEST_STEP_NS;
+	int64_t spread = (int64_t)rdt_random_log_uniform(random, widest_ns / 32, widest_ns);
+
+	return (struct rdt_shot){ offset_ns + draw_between(random, -spread, spread), false };
 }
 
 struct rdt_shot rdt_aim_blindly(struct rdt_random *random)

@@ -30,6 +30,9 @@ struct rdt_shot rdt_aim_draw(const struct rdt_aim *aim, struct rdt_random *rando
 void rdt_aim_learn(struct rdt_aim *aim, struct rdt_shot shot, const uint64_t duration_ns[2],
 		   unsigned int winner);
 
+/* Around an offset that once hit; mostly close to it, since no two machines keep the same time. */
+struct rdt_shot rdt_aim_near(int64_t offset_ns, struct rdt_random *random);
+
 /* What a plain stress loop does: side 1 waits from 0 to 1.5 ms. */
 struct rdt_shot rdt_aim_blindly(struct rdt_random *random);
 

@@ -29,6 +29,8 @@ struct rdt_pace {
 	uint64_t call_ns;
 	/* 100 leaves deadlines as they are. */
 	unsigned int slowdown_percent;
+	/* Caps rdt_draw_count(), unless it is 0. */
+	unsigned int most_count;
 };
 
 /* Written only while no racing thread exists. */

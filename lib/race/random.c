@@ -59,6 +59,8 @@ unsigned int rdt_draw_count(struct rdt_random *random, unsigned int most)
 {
 	if (rdt_pace.scheduler && most > SCHEDULED_MOST)
 		most = SCHEDULED_MOST;
+	if (rdt_pace.most_count && most > rdt_pace.most_count)
+		most = rdt_pace.most_count;
 	return 1 + rdt_draw(random, most);
 }
 

@@ -41,13 +41,14 @@ test_finding_has_a_folder_and_a_command_that_shows_it_again() {
 	expect_exit 1 rdmatorture run --fault destroy-skips-wait --duration 10m --stop-at-first \
 		--seed 5 --out out
 	expect_output 'History by thread'
-	expect_output 'Run again +rdmatorture run [a-z-]+ .*--fault destroy-skips-wait .*--seed 5 '
+	expect_output 'Run again +rdmatorture replay out/findings/'
+	expect_output 'Or afresh +rdmatorture run [a-z-]+ .*--fault destroy-skips-wait .*--seed 5 '
 	expect_json out/summary.json '.verdict == "fail" and .runs[0].verdict == "fail"
 		and (.findings[0] | .count > 0 and .known == false and .stack == "core")'
 	folder=out/$(jq -r '.findings[0].dir' out/summary.json)
 	expect_json "$folder/finding.json" '(.history | length > 0) and .versions.kernel != null'
 	expect_json "$folder/job.json" '.fault == "destroy-skips-wait" and .seed == "5"'
-	expect_exit 1 bash -c "$(sed -n 's/^ *Run again *//p' "$folder/account.txt")"
+	expect_exit 1 bash -c "$(sed -n 's/^ *Or afresh *//p' "$folder/account.txt")"
 }
 
 test_sanitizer_report_is_a_symbolised_finding() {

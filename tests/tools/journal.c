@@ -2,6 +2,7 @@
  * Lets a script that stands in for a worker use the journal.
  *
  *	journal await PATH		returns once the real worker has finished some rounds
+ *	journal aimed PATH		returns once it has aimed its first
  *	journal complete PATH OPERATIONS OVERLAPS EXACTLY_ONCE		leaves a completion record
  *	journal scribble PATH		fills it with rubbish, as a wild pointer might
  */
@@ -27,6 +28,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	if (strcmp(argv[1], "await") == 0) {
 		while (journal->tally.rounds < ENOUGH_ROUNDS)
+			usleep(2000);
+	} else if (strcmp(argv[1], "aimed") == 0) {
+		while (!journal->shots[1].round)
 			usleep(2000);
 	} else if (strcmp(argv[1], "complete") == 0 && argc == 6) {
 		journal->tally.operations = strtoull(argv[3], NULL, 10);

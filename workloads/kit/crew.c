@@ -121,6 +121,30 @@ static void start(struct crew *crew)
 		rdt_line_open(&crew->line);
 }
 
+static bool is_favoured(const struct rdt_run *run, const struct rdt_round *round)
+{
+	return run->favour.has_round && round->number % 2;
+}
+
+static struct rdt_shot take_aim(const struct rdt_run *run, struct rdt_round *round)
+{
+	struct rdt_journal_shot *noted = &run->shots[round->number % RDT_JOURNAL_SHOTS];
+	struct rdt_shot shot;
+
+	if (is_favoured(run, round) && round->number == 1)
+		shot = (struct rdt_shot){ .offset_ns = run->favour.offset_ns };
+	else if (is_favoured(run, round) && rdt_random_below(&round->random, 2))
+		shot = rdt_aim_near(run->favour.offset_ns, &round->random);
+	else if (run->blind)
+		shot = rdt_aim_blindly(&round->random);
+	else
+		shot = rdt_aim_draw(&run->aims[round->variant], &round->random);
+	rdt_store(&noted->offset_ns, shot.offset_ns);
+	rdt_store(&noted->variant, round->variant);
+	rdt_store(&noted->round, round->number);
+	return shot;
+}
+
 static void race(struct member *leader)
 {
 	struct crew *crew = leader->crew;
@@ -128,8 +152,7 @@ static void race(struct member *leader)
 	struct rdt_round *round = &crew->round;
 
 	if (!rdt_pace.scheduler)
-		crew->shot = run->blind ? rdt_aim_blindly(&round->random) :
-					  rdt_aim_draw(&run->aims[round->variant], &round->random);
+		crew->shot = take_aim(run, round);
 	start(crew);
 	run_side(leader);
 	pthread_barrier_wait(&crew->barrier);
@@ -155,19 +178,24 @@ static void score(struct crew *crew)
 }
 
 /* Free-running rounds take the variants in turn, so that even a short run meets them all. */
-static unsigned int pick_variant(const struct rdt_workload *workload, const struct rdt_round *round)
+static unsigned int pick_variant(const struct rdt_run *run, const struct rdt_round *round)
 {
+	const struct rdt_workload *workload = run->workload;
+	uint64_t turn = run->favour.has_round ? round->number / 2 : round->number;
 	unsigned int fitting[RDT_MAX_VARIANTS];
 	unsigned int count = 0;
 
 	for (unsigned int at = 0; at < RDT_MAX_VARIANTS && workload->variants[at].name; at++) {
-		if (!(workload->variants[at].needs & ~round->batch->caps))
-			fitting[count++] = at;
+		if (workload->variants[at].needs & ~round->batch->caps ||
+		    run->banned_variants & 1U << at)
+			continue;
+		if (is_favoured(run, round) && at == run->favour.variant)
+			return at;
+		fitting[count++] = at;
 	}
 	if (!count)
 		return 0;
-	return fitting[rdt_pace.scheduler ? rdt_pace.scheduler->choose(count) :
-					    round->number % count];
+	return fitting[rdt_pace.scheduler ? rdt_pace.scheduler->choose(count) : turn % count];
 }
 
 static void note_setup(struct rdt_run *run, unsigned int variant, int err)
@@ -190,7 +218,7 @@ static void play_round(struct member *leader)
 	int err;
 
 	round->number = rdt_add(&run->rounds_begun, 1) + 1;
-	round->variant = pick_variant(workload, round);
+	round->variant = pick_variant(run, round);
 	rdt_ledger_set_round(round->number);
 	memset(round->state, 0, workload->round_size);
 	if (fixture->begin_round)

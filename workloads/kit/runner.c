@@ -12,9 +12,7 @@
 #include "workloads/kit/crew.h"
 #include "workloads/kit/scene.h"
 
-#define SETTING_SIZE sizeof(((struct rdt_journal *)NULL)->setting)
-
-static const char *const mischief_names[RDT_MISCHIEF_KINDS] = {
+const char *const rdt_mischief_names[RDT_MISCHIEF_KINDS] = {
 	"delay", "drop", "repeat", "reset", "send-error", "refuse", "no-memory",
 };
 
@@ -41,6 +39,21 @@ static void pick_designs(const struct rdt_run *run, struct rdt_batch *batch,
 	}
 }
 
+static void apply_favour(const struct rdt_run *run, uint64_t batch, struct rdt_stack_config *config)
+{
+	const struct rdt_favour *favour = &run->favour;
+	/* Drawn, because taking turns would keep in step with the designs. */
+	struct rdt_random coin = rdt_random_stream(~rdt_pace.seed, batch);
+
+	if (batch != favour->batch && rdt_random_below(&coin, 2))
+		return;
+	for (size_t design = 0; design < run->backend->design_count; design++)
+		if (favour->designs[design])
+			config->designs[design] = nth_value(favour->designs[design], 0);
+	config->mischief = favour->mischief;
+	config->few_threads = favour->few_threads;
+}
+
 static struct rdt_stack_config pick_config(const struct rdt_run *run, struct rdt_batch *batch)
 {
 	struct rdt_stack_config config = {
@@ -54,6 +67,9 @@ static struct rdt_stack_config pick_config(const struct rdt_run *run, struct rdt
 	if (rdt_draw_one_in(&batch->random, 2))
 		config.mischief |= rdt_draw_swarm(&batch->random, RDT_MISCHIEF_KINDS);
 	config.few_threads = !rdt_draw(&batch->random, rdt_pace.scheduler ? 2 : 4);
+	if (run->favour.has_batch)
+		apply_favour(run, batch->number, &config);
+	config.mischief &= ~run->banned_mischief;
 	config.seed = rdt_pace.scheduler ? rdt_draw(&batch->random, config.mischief ? 4096 : 1) :
 					   rdt_random_next(&batch->random);
 	return config;
@@ -63,14 +79,14 @@ static void append(char *setting, const char *first, const char *second)
 {
 	size_t length = strlen(setting);
 
-	snprintf(setting + length, SETTING_SIZE - length, "%s%s", first, second);
+	snprintf(setting + length, RDT_SETTING_SIZE - length, "%s%s", first, second);
 }
 
 static void announce(const struct rdt_run *run, const struct rdt_batch *batch,
 		     const struct rdt_stack_config *config)
 {
 	const char *separator = " mischief=";
-	char setting[SETTING_SIZE];
+	char setting[RDT_SETTING_SIZE];
 
 	snprintf(setting, sizeof(setting), "batch=%llu crews=%u", (unsigned long long)batch->number,
 		 batch->crews);
@@ -80,9 +96,11 @@ static void announce(const struct rdt_run *run, const struct rdt_batch *batch,
 		append(setting, " ", design->key);
 		append(setting, "=", design->values[config->designs[at]]);
 	}
+	if (!run->device && config->few_threads)
+		append(setting, " stack-threads=", "few");
 	for (unsigned int kind = 0; kind < RDT_MISCHIEF_KINDS; kind++) {
 		if (batch->caps & RDT_CAP_MISCHIEF && config->mischief & 1U << kind) {
-			append(setting, separator, mischief_names[kind]);
+			append(setting, separator, rdt_mischief_names[kind]);
 			separator = ",";
 		}
 	}

@@ -6,6 +6,26 @@
 #include "lib/race/aim.h"
 #include "workloads/workload.h"
 
+/*
+ * The batch and the round in which a finding appeared. Half of the batches and half of the rounds
+ * go there; the rest stay free, since the cause may lie in a neighbour.
+ */
+struct rdt_favour {
+	bool has_batch;
+	uint64_t batch;
+	/* As rdt_run.designs; 0 favours no value. */
+	unsigned int designs[RDT_MAX_DESIGNS];
+	unsigned int mischief;
+	bool few_threads;
+
+	bool has_round;
+	unsigned int variant;
+	int64_t offset_ns;
+};
+
+/* By bit number. */
+extern const char *const rdt_mischief_names[RDT_MISCHIEF_KINDS];
+
 struct rdt_run {
 	/* Set by the caller. */
 	const struct rdt_workload *workload;
@@ -18,7 +38,13 @@ struct rdt_run {
 	unsigned int threads;
 	/* --timing random */
 	bool blind;
+	struct rdt_favour favour;
+	/* A bit for each that must not be used. */
+	unsigned int banned_variants;
+	unsigned int banned_mischief;
 	struct rdt_tally *tally;
+	/* RDT_JOURNAL_SHOTS of them, for free-running rounds to fill. */
+	struct rdt_journal_shot *shots;
 	/* Told each batch's designs and swarm choices. */
 	void (*announce)(const char *setting);
 	/* Called on each racing thread as it starts. Optional. */

@@ -1,0 +1,185 @@
+#include "harness/replay/lead.h"
+
+#include <string.h>
+
+#include "harness/util/files.h"
+#include "harness/util/json.h"
+#include "harness/util/parse.h"
+
+#define RATE_FILE "rate.json"
+#define RATE_FORMAT 1
+#define LARGEST_FILE (16 << 20)
+
+/* A try lasts twice as long as the finding took to appear, within these bounds. */
+#define SHORTEST_CORE_TRY_MS 500
+#define SHORTEST_DEVICE_TRY_MS 2000
+#define LONGEST_TRY_MS 30000
+
+static char *read_json(const char *folder, const char *name, json_t **value)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
+	RDT_AUTOFREE char *text = NULL;
+	json_error_t error;
+	size_t size;
+	int err = rdt_file_read(path, LARGEST_FILE, &text, &size);
+
+	if (err)
+		return rdt_format("%s: %s; name a folder under findings/", path, strerror(-err));
+	*value = json_loadb(text, size, 0, &error);
+	return *value ? NULL : rdt_format("%s:%d: not valid JSON", path, error.line);
+}
+
+static const char *text_or_null(const json_t *object, const char *key)
+{
+	return rdt_json_is(object, key, "") ? NULL : rdt_json_get_text(object, key);
+}
+
+static bool is_one_of(const char *word, const char *const *names)
+{
+	while (*names && strcmp(*names, word) != 0)
+		names++;
+	return *names != NULL;
+}
+
+/* Returns the first key whose value cannot be used, or NULL. */
+static const char *read_job(const json_t *file, struct rdt_job *job)
+{
+	const json_t *designs = json_object_get(file, "designs");
+
+	*job = (struct rdt_job){
+		.workload = text_or_null(file, "workload"),
+		.stack = text_or_null(file, "stack"),
+		.device = text_or_null(file, "device"),
+		.kernel = text_or_null(file, "kernel"),
+		.sanitizer = rdt_json_get_text(file, "sanitizer"),
+		.timing = rdt_json_get_text(file, "timing"),
+		.fault = text_or_null(file, "fault"),
+		.rdma_core = text_or_null(file, "rdma_core"),
+		.threads = rdt_json_get_count(file, "threads"),
+		.duration_ms = rdt_json_get_count(file, "duration_ms"),
+		.fail_allocations = rdt_json_get_bool(file, "fail_allocations"),
+		.favour = text_or_null(file, "favour"),
+		.only = text_or_null(file, "only"),
+	};
+	for (size_t i = 0; i < json_array_size(designs); i++) {
+		if (!json_is_string(json_array_get(designs, i)))
+			return "designs";
+		rdt_strings_add(&job->designs, "%s", json_string_value(json_array_get(designs, i)));
+	}
+	return rdt_parse_number(rdt_json_get_text(file, "seed"), &job->seed) ? NULL : "seed";
+}
+
+static const char *find_bad_key(const struct rdt_job *job)
+{
+	if (!job->workload)
+		return "workload";
+	if (!job->stack)
+		return "stack";
+	if ((strcmp(job->stack, "core") == 0) != !job->device)
+		return "device";
+	if (!is_one_of(job->sanitizer, rdt_sanitizer_names))
+		return "sanitizer";
+	if (!is_one_of(job->timing, rdt_timing_names))
+		return "timing";
+	if (!job->duration_ms || job->duration_ms > RDT_LONGEST_DURATION_MS)
+		return "duration_ms";
+	return job->threads < 2 || job->threads > RDT_MOST_THREADS ? "threads" : NULL;
+}
+
+static char *read_files(struct rdt_lead *lead)
+{
+	char *problem = read_json(lead->folder, "finding.json", &lead->finding_file);
+	const char *bad_key;
+
+	if (!problem)
+		problem = read_json(lead->folder, "job.json", &lead->job_file);
+	if (problem)
+		return problem;
+	if (!rdt_json_is(lead->job_file, "command", "run") ||
+	    rdt_json_get_count(lead->job_file, "format") != RDT_JOB_FORMAT)
+		return rdt_format(
+			"%s/job.json is not a job of \"run\" in format %d, the one that this release reads",
+			lead->folder, RDT_JOB_FORMAT);
+	bad_key = read_job(lead->job_file, &lead->job);
+	bad_key = bad_key ? bad_key : find_bad_key(&lead->job);
+	if (bad_key)
+		return rdt_format("%s/job.json: \"%s\" is missing or impossible", lead->folder,
+				  bad_key);
+	lead->job.sought = text_or_null(lead->finding_file, "id");
+	lead->signature = text_or_null(lead->finding_file, "signature");
+	if (!lead->job.sought || !lead->signature)
+		return rdt_format("%s/finding.json has no id or no signature", lead->folder);
+	return NULL;
+}
+
+static uint64_t choose_try_ms(const struct rdt_lead *lead)
+{
+	double twice_ms = 2000 * rdt_json_get_real(lead->finding_file, "seconds");
+	uint64_t shortest_ms = lead->job.device ? SHORTEST_DEVICE_TRY_MS : SHORTEST_CORE_TRY_MS;
+
+	/* A finding that a replay recorded has that replay's tries. */
+	if (rdt_json_get_bool(lead->job_file, "replayed"))
+		return lead->job.duration_ms;
+	if (twice_ms < (double)shortest_ms)
+		return shortest_ms;
+	return twice_ms < LONGEST_TRY_MS ? (uint64_t)twice_ms : LONGEST_TRY_MS;
+}
+
+/* Takes a stored rate, and its length of try, unless it is damaged or is about another job. */
+static void read_rate(struct rdt_lead *lead, uint64_t try_ms)
+{
+	json_t *file = NULL;
+	RDT_AUTOFREE char *problem = read_json(lead->folder, RATE_FILE, &file);
+	const json_t *measured = json_object_get(file, "job");
+	const struct rdt_rate rate = { .hits = rdt_json_get_count(file, "hits"),
+				       .tries = rdt_json_get_count(file, "tries"),
+				       .rounds = rdt_json_get_count(file, "rounds") };
+	struct rdt_job job = lead->job;
+	json_t *expected;
+
+	job.duration_ms = try_ms ? try_ms : rdt_json_get_count(measured, "duration_ms");
+	expected = problem || find_bad_key(&job) ? NULL : rdt_job_json(&job);
+	if (rdt_json_get_count(file, "format") == RATE_FORMAT && json_equal(measured, expected) &&
+	    rate.hits <= rate.tries && rate.tries <= RDT_MOST_TRIES) {
+		lead->rate = rate;
+		lead->job = job;
+	}
+	json_decref(expected);
+	json_decref(file);
+}
+
+char *rdt_lead_load(struct rdt_lead *lead, const char *folder, uint64_t try_ms)
+{
+	const json_t *versions;
+	char *problem;
+
+	*lead = (struct rdt_lead){ .folder = folder };
+	problem = read_files(lead);
+	if (problem)
+		return problem;
+	versions = json_object_get(lead->finding_file, "versions");
+	lead->kernel_release = rdt_json_get_text(versions, "kernel");
+	lead->rdma_core_version = rdt_json_get_text(versions, "rdma_core");
+	lead->job.duration_ms = try_ms ? try_ms : choose_try_ms(lead);
+	read_rate(lead, try_ms);
+	return NULL;
+}
+
+void rdt_lead_free(struct rdt_lead *lead)
+{
+	rdt_strings_free(&lead->job.designs);
+	json_decref(lead->finding_file);
+	json_decref(lead->job_file);
+}
+
+int rdt_rate_store(const char *folder, const struct rdt_job *job, const struct rdt_rate *rate)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/" RATE_FILE, folder);
+	json_t *file = json_pack("{s:i, s:o, s:o, s:o, s:o}", "format", RATE_FORMAT, "hits",
+				 rdt_json_count(rate->hits), "tries", rdt_json_count(rate->tries),
+				 "rounds", rdt_json_count(rate->rounds), "job", rdt_job_json(job));
+	int err = rdt_json_write(path, file);
+
+	json_decref(file);
+	return err;
+}

@@ -1,0 +1,149 @@
+#include "harness/replay/rerun.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/replay/bisect.h"
+#include "harness/replay/minimize.h"
+#include "harness/run/catalog.h"
+#include "harness/run/rdma_core.h"
+#include "harness/util/files.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/paths.h"
+#include "harness/util/quote.h"
+
+static const char *find_conflict(const struct rdt_rerun *rerun, const struct rdt_job *job)
+{
+	const char *needed = rerun->rdma_core ? rdt_rdma_core_sanitizer(rerun->rdma_core) : NULL;
+
+	if (rerun->minimize && rerun->bisect)
+		return "--minimize and --bisect are separate steps; minimize first";
+	if (!job->device && (rerun->kernel || rerun->rdma_core))
+		return "this finding is in the reference core, which uses neither --kernel nor --rdma-core";
+	if (rerun->kernel && strcmp(job->stack, "rxe") != 0 && strcmp(job->stack, "siw") != 0)
+		return "--kernel boots a guest, which has rxe and siw but not this finding's device";
+	if (rerun->bisect && job->device && job->kernel && !rerun->kernel && !rerun->rdma_core)
+		return "--bisect needs --kernel or --rdma-core, to say what is to be judged";
+	if (needed && strcmp(needed, job->sanitizer) != 0)
+		return "that --rdma-core was built with another sanitizer than the finding's";
+	return NULL;
+}
+
+static char *check(const struct rdt_rerun *rerun, const struct rdt_job *job, const json_t *catalog)
+{
+	const struct rdt_strings workload = { (char **)&job->workload, 1 };
+	const char *conflict = find_conflict(rerun, job);
+	RDT_AUTOFREE char *unknown = rdt_catalog_check_workloads(catalog, &workload);
+
+	if (conflict)
+		return rdt_format("%s", conflict);
+	if (!unknown)
+		unknown = rdt_catalog_check_core(catalog, job->fault, &job->designs);
+	if (unknown)
+		return rdt_format("%s/job.json: %s", rerun->folder, unknown);
+	if (rerun->minimize && !rerun->out && access(rerun->folder, W_OK))
+		return rdt_format(
+			"cannot store a smaller reproducer in %s: %s; name a place with --out",
+			rerun->folder, strerror(errno));
+	return NULL;
+}
+
+/* A folder that is not there yet, so that no earlier result is lost. */
+static char *place_for_minimized(const struct rdt_rerun *rerun)
+{
+	const char *parent = rerun->out ? rerun->out : rerun->folder;
+	const char *slash = rdt_ends_with(parent, "/") ? "" : "/";
+	char *place = rdt_format("%s%sminimized", parent, slash);
+
+	for (unsigned int n = 2; rdt_is_folder(place); n++) {
+		free(place);
+		place = rdt_format("%s%sminimized-%u", parent, slash, n);
+	}
+	return place;
+}
+
+/* With no hit, 0 must mean that tries were clean and that nothing else went wrong. */
+static enum rdt_exit_code conclude(const struct rdt_tries *tries)
+{
+	if (tries->rate.hits)
+		return RDT_EXIT_FINDING;
+	if (tries->unavailable)
+		return RDT_EXIT_UNAVAILABLE;
+	if (tries->trouble || !tries->clean)
+		return RDT_EXIT_ERROR;
+	printf("That is no proof of a fix: --bisect gives one, and a longer --duration looks harder.\n");
+	return RDT_EXIT_CLEAN;
+}
+
+static enum rdt_exit_code measure(const struct rdt_rerun *rerun, struct rdt_bench *bench,
+				  const char *rdma_core)
+{
+	uint64_t count = rerun->tries ? rerun->tries : RDT_DEFAULT_TRIES;
+	RDT_AUTOFREE char *why = NULL;
+	RDT_AUTOFREE char *place = NULL;
+	enum rdt_exit_code code = rdt_bench_enter(bench, rerun->kernel, rdma_core, &why);
+	struct rdt_tries tries;
+
+	if (code != RDT_EXIT_CLEAN) {
+		rdt_complain("%s", why);
+		return code;
+	}
+	tries = rdt_bench_measure(bench, &bench->job, count);
+	rdt_bench_learn(bench, &tries);
+	code = conclude(&tries);
+	if (rerun->minimize && tries.rate.hits && !tries.stuck) {
+		place = place_for_minimized(rerun);
+		code = rdt_minimize(bench, &tries.rate, count, place);
+	}
+	rdt_tries_free(&tries);
+	return code;
+}
+
+static int use_bench(const struct rdt_rerun *rerun, struct rdt_lead *lead,
+		     const struct rdt_known_list *known)
+{
+	RDT_AUTOFREE char *rdma_core =
+		rerun->rdma_core ? rdt_path_absolute(rerun->rdma_core) : NULL;
+	struct rdt_bench bench = { .lead = lead, .known = known, .argv = rerun->argv };
+	int code;
+
+	rdt_interrupt_catch();
+	code = rdt_bench_record(&bench, rerun->out);
+	if (code == RDT_EXIT_CLEAN && rerun->bisect)
+		code = rdt_bisect(&bench, rerun->kernel, rdma_core,
+				  rerun->tries ? rerun->tries : RDT_MOST_BISECT_TRIES);
+	else if (code == RDT_EXIT_CLEAN)
+		code = measure(rerun, &bench, rdma_core);
+	rdt_bench_end(&bench);
+	return code;
+}
+
+int rdt_rerun(const struct rdt_rerun *rerun)
+{
+	struct rdt_known_list known = { 0 };
+	struct rdt_lead lead = { 0 };
+	json_t *catalog;
+	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
+	RDT_AUTOFREE char *shown = NULL;
+	int code = problem ? RDT_EXIT_ERROR : RDT_EXIT_USAGE;
+
+	if (!problem)
+		problem = rdt_lead_load(&lead, rerun->folder, rerun->try_ms);
+	if (!problem)
+		problem = check(rerun, &lead.job, catalog);
+	if (!problem)
+		problem = rdt_known_load(&known, rerun->known);
+	if (problem) {
+		shown = rdt_printable(problem);
+		rdt_complain("%s", shown);
+	} else {
+		code = use_bench(rerun, &lead, &known);
+	}
+	rdt_known_free(&known);
+	rdt_lead_free(&lead);
+	json_decref(catalog);
+	return code;
+}
