@@ -164,6 +164,39 @@ Runs a finding again, and exits 1 when it happens again. A finding of *explore*
 is repeated step for step, and checked against its trace hash. The folder may
 hold a program, so replay only findings that you trust.
 
+A finding of *run* gets its kernel, job, seed and race offset back, and the
+answer is a hit rate over several tries. With no hit it exits 0, or 99 if
+something else went wrong. The last three flags are for findings of *explore*,
+and the others for findings of *run*.
+
+*--tries* _N_
+	How many. The default is 20; with *--bisect*, at most 200.
+
+*--duration* _TIME_
+	Of a try. The default is twice what the finding took, up to 30s.
+
+*--kernel* _K_
+	Use a guest with this kernel.
+
+*--rdma-core* _DIR_
+	Use this build of rdma-core.
+
+*--minimize*
+	Cut threads, operations and disruptions while the finding still appears,
+	and store the smaller reproducer under _minimized_ in its folder.
+
+*--bisect*
+	For *git bisect run*. Exits 1 if the finding appears; 0 after enough clean
+	tries and rounds for 99% confidence at its measured hit rate; 125 if there
+	is no telling, as after another crash or a failed boot; and 128 for bad
+	usage.
+
+*--known* _FILE_
+	As for *run*.
+
+*--out* _DIR_
+	Keep the results and logs of the tries, and what *--minimize* stores.
+
 *--gdb*
 	Stop in gdb at the violation.
 
@@ -328,7 +361,8 @@ run, and otherwise 99.
 *99*
 	The harness failed, or the run proves nothing.
 
-Of several, the first of 2, 1, 99 and 77 wins.
+Of several, the first of 2, 1, 99 and 77 wins. *replay --bisect* has the codes
+that git expects instead.
 
 # ENVIRONMENT
 

@@ -1,5 +1,6 @@
 #include "harness/replay/lead.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "harness/util/files.h"
@@ -122,7 +123,7 @@ static uint64_t choose_try_ms(const struct rdt_lead *lead)
 		return lead->job.duration_ms;
 	if (twice_ms < (double)shortest_ms)
 		return shortest_ms;
-	return twice_ms < LONGEST_TRY_MS ? (uint64_t)twice_ms : LONGEST_TRY_MS;
+	return twice_ms < LONGEST_TRY_MS ? 1000 * (uint64_t)ceil(twice_ms / 1000) : LONGEST_TRY_MS;
 }
 
 /* Takes a stored rate, and its length of try, unless it is damaged or is about another job. */

@@ -71,6 +71,8 @@ static void print_facts(FILE *page, const json_t *finding, const json_t *runs)
 	print_fact(page, "rdma-core", rdt_json_get_text(versions, "rdma_core"));
 	rdt_html(page, "<dt>Run again<dd><code class='command'>%s</code>\n",
 		 rdt_json_get_text(finding, "replay"));
+	print_fact(page, "Or afresh",
+		   rdt_json_get_text(json_object_get(finding, "job"), "command_line"));
 	rdt_html(page, "<dt>Files<dd>%s: <a href='%s/account.txt'>account.txt</a>", folder, folder);
 	if (json_array_size(json_object_get(finding, "history")))
 		rdt_html(page, ", <a href='%s/trace.json'>trace.json</a> (for Perfetto)", folder);

@@ -101,7 +101,10 @@ static void write_finding(struct rdt_journal *journal, enum rdt_invariant invari
 		finding->round = round;
 		snprintf(finding->signature, sizeof(finding->signature), "%s", signature);
 		snprintf(finding->account, sizeof(finding->account), "%s", account);
-		rdt_journal_setting(journal, round, finding->setting);
+		/* The watchdog is in no round itself. */
+		rdt_journal_setting(journal,
+				    !round && invariant == RDT_HANG ? RDT_LATEST_ROUND : round,
+				    finding->setting);
 		atomic_store_explicit(&finding->ready, 1, memory_order_release);
 		return;
 	}

@@ -146,3 +146,20 @@ test_bad_usage_is_2_and_128_for_git() {
 	expect_exit 77 rdmatorture replay finding
 	expect_exit 125 rdmatorture replay finding --bisect
 }
+
+test_a_guests_finding_gets_its_kernel_and_a_failed_boot_is_no_verdict() {
+	local kernel=linux-image-6.12-amd64
+
+	find_duplicate --threads 2
+	edit finding/job.json '.stack = "rxe" | .device = "rxe0" | .fault = null | .kernel = "/gone"'
+	expect_exit 77 rdmatorture replay finding
+	expect_output 'names another'
+	expect_exit 128 rdmatorture replay finding --bisect
+	expect_exit 128 rdmatorture replay finding --bisect --kernel ./missing
+	edit finding/job.json ".kernel = \"$kernel\""
+	expect_exit 0 rdmatorture replay finding --tries 1 --duration 100ms
+	expect_output 'on rxe, Linux 6\.12\..*, rdma-core '
+	RDMATORTURE_KERNEL_ARGS=rdinit=/missing RDMATORTURE_ACCEL=tcg \
+		expect_exit 125 rdmatorture replay finding --bisect --kernel $kernel
+	expect_output '^CANNOT TELL: .*did not boot'
+}

@@ -121,9 +121,10 @@ static void start(struct crew *crew)
 		rdt_line_open(&crew->line);
 }
 
+/* Until one round has been raced, all are. */
 static bool is_favoured(const struct rdt_run *run, const struct rdt_round *round)
 {
-	return run->favour.has_round && round->number % 2;
+	return run->favour.has_round && (round->number % 2 || !rdt_load(&run->tally->rounds));
 }
 
 static struct rdt_shot take_aim(const struct rdt_run *run, struct rdt_round *round)
@@ -131,7 +132,7 @@ static struct rdt_shot take_aim(const struct rdt_run *run, struct rdt_round *rou
 	struct rdt_journal_shot *noted = &run->shots[round->number % RDT_JOURNAL_SHOTS];
 	struct rdt_shot shot;
 
-	if (is_favoured(run, round) && round->number == 1)
+	if (run->favour.has_round && !rdt_load(&run->tally->rounds))
 		shot = (struct rdt_shot){ .offset_ns = run->favour.offset_ns };
 	else if (is_favoured(run, round) && rdt_random_below(&round->random, 2))
 		shot = rdt_aim_near(run->favour.offset_ns, &round->random);
