@@ -49,6 +49,9 @@ test_broken_promises_are_reported_and_sanitizers_are_otherwise_clean() {
 		wait wait destroy-vs-callback --stack rxe $until_found
 		lose lose recv-vs-flush --device rxe0 $until_found
 		repeat repeat send-vs-flush --stack siw $until_found
+		direct-lose lose rdma-vs-teardown --stack rxe $until_found
+		direct-repeat repeat rdma-vs-teardown --stack rxe $until_found
+		direct-wait wait reject-vs-destroy --stack rxe $until_found
 		wait-thread wait destroy-vs-callback --stack siw --sanitizer thread --known oracle.ini $until_found
 		wait-address wait destroy-vs-callback --stack rxe --sanitizer address --known oracle.ini $until_found
 	EOF
@@ -62,6 +65,9 @@ test_broken_promises_are_reported_and_sanitizers_are_otherwise_clean() {
 	expect_finding wait callback-after-destroy
 	expect_finding lose lost-completion
 	expect_finding repeat duplicate-completion
+	expect_finding direct-lose lost-completion
+	expect_finding direct-repeat duplicate-completion
+	expect_finding direct-wait callback-after-destroy
 	for sanitizer in thread address; do
 		# The race must be on what a late callback reads, and destroy's caller frees.
 		expect_run "wait-$sanitizer" 1

@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# Faults that real kernels and rdma-core have shipped. docs/findings.md describes them.
+
+test_rxe_of_6_12_107_delivers_a_message_twice() {
+	local kernel=linux-image-6.12.107+deb12-amd64 status=0
+
+	rdmatorture run recv-vs-flush --stack rxe --kernel $kernel --duration 5m --stop-at-first \
+		--out out >output 2>&1 || status=$?
+	cat output
+	[[ $status != 2 && $status != 77 ]] || skip "$kernel is not to be had"
+	((status == 1)) || fail "the run exited $status, not 1"
+	expect_json out/summary.json '.findings[0].invariant == "duplicate-delivery"'
+	expect_output 'receive .*: holds the message of send'
+}
+
+test_known_faults_are_shown_and_do_not_fail_the_run() {
+	expect_exit 0 rdmatorture run post-vs-error poll-vs-poll --stack rxe,siw \
+		--kernel linux-image-6.12-amd64 --duration 1s --seed 1 --out out
+	expect_json out/summary.json 'all(.findings[]; .known) and ([.findings[].signature] | contains([
+		"lost-completion:siw:send:after-posting-in-error-state",
+		"duplicate-completion:rxe:never-posted"]))'
+}
