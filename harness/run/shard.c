@@ -64,9 +64,9 @@ static void take_share(struct rdt_stage *stage, const json_t *catalog,
 	size_t count = rdt_stage_forecast(stage, catalog, &steps);
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t middle_ms = *before_ms + steps[i].job.duration_ms / 2;
+		uint64_t place = (*before_ms + steps[i].job.duration_ms / 2) * shard->count;
 
-		if (middle_ms * shard->count / total_ms + 1 == shard->index)
+		if (place >= (shard->index - 1) * total_ms && place < shard->index * total_ms)
 			rdt_strings_add(&stage->share, "%s", steps[i].job.workload);
 		*before_ms += steps[i].job.duration_ms;
 	}
