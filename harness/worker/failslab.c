@@ -39,11 +39,11 @@ static bool mark_caches(void)
 
 bool rdt_failslab_enable(void)
 {
-	/* A connection takes about a hundred allocations, and some must get through. */
+	/* In percent. A connection takes a few dozen allocations, and some must get through. */
 	return set(SETTING("task-filter"), "Y") && set(SETTING("cache-filter"), "Y") &&
 	       mark_caches() && set(SETTING("ignore-gfp-wait"), "N") &&
 	       set(SETTING("verbose"), "0") && set(SETTING("times"), "-1") &&
-	       set(SETTING("probability"), "1");
+	       set(SETTING("probability"), "4");
 }
 
 void rdt_failslab_expose_thread(void)
