@@ -12,6 +12,7 @@
 
 #define NEW_ROOT "/host"
 #define SCRATCH "/dev/.scratch"
+#define PROVIDERS "/etc/libibverbs.d"
 #define NINE_P "trans=virtio,version=9p2000.L,msize=512000,access=any,noxattr"
 
 static void make_folders(const char *path)
@@ -87,6 +88,18 @@ static void make_writable(const char *path, mode_t mode)
 		must_mount("tmpfs", path, NULL);
 }
 
+/* libibverbs loads every provider that is listed here, which over 9p is most of a start-up. */
+static void list_only_guest_providers(void)
+{
+	FILE *list;
+
+	if (mount("tmpfs", PROVIDERS, "tmpfs", 0, "mode=755"))
+		return;
+	list = fopen(PROVIDERS "/guest.driver", "we");
+	if (!list || fputs("driver rxe\ndriver siw\n", list) < 0 || fclose(list))
+		rdt_die("cannot write to %s", PROVIDERS);
+}
+
 void rdt_mount_host_files(const char *folder)
 {
 	switch_root();
@@ -96,6 +109,7 @@ void rdt_mount_host_files(const char *folder)
 	make_writable("/run", 0755);
 	umount2(SCRATCH, MNT_DETACH);
 	rmdir(SCRATCH);
+	list_only_guest_providers();
 
 	/* Uncached, so that both sides see each other's changes; "mmap" allows shared mappings. */
 	if (strcmp(folder, "/") != 0 &&
