@@ -40,6 +40,15 @@ static void destroy_an_end(struct rdt_racer *racer)
 	rdt_cm_destroy(rdt_draw_one_in(&racer->random, 2) ? pair->child : pair->client);
 }
 
+/* After such a change, connect requests between the same two rxe devices may never arrive. */
+static void replace_devices(struct rdt_round *round)
+{
+	if (round->variant == NEIGHBOUR_MOVED || round->batch->caps & RDT_CAP_IWARP)
+		return;
+	rdt_cm_scene_clear(rdt_cm_scene_of(round));
+	rdt_lab_discard_devices(round->batch->state);
+}
+
 static const struct rdt_workload link_change_vs_destroy = {
 	.name = "link-change-vs-destroy",
 	.summary = "Destroy an end of a connection as its link, address or neighbour goes",
@@ -58,5 +67,6 @@ static const struct rdt_workload link_change_vs_destroy = {
 	.setup = prepare,
 	.launch = send_both_ways,
 	.racers = { change_link, destroy_an_end },
+	.teardown = replace_devices,
 };
 RDT_WORKLOAD(link_change_vs_destroy);

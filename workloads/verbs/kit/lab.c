@@ -7,14 +7,20 @@
 /* 10.99.0.0/24: the ends are hosts 1 and 2. */
 #define NETWORK 0x0a630000
 #define SILENT_HOST 9
-#define RESCAN_NS (2 * RDT_MS)
+#define RESCAN_NS (10 * RDT_MS)
+#define RECOVERY_NS (2 * RDT_SECOND)
 
 static const char *const links[RDT_LAB_ENDS] = { "near0-net", "far0-net" };
 static const char *const devices[RDT_LAB_ENDS] = { "near0", "far0" };
 
+static uint8_t host_of(enum rdt_lab_end end)
+{
+	return (uint8_t)(1 + end);
+}
+
 static struct in_addr address_of(enum rdt_lab_end end)
 {
-	return (struct in_addr){ htonl(NETWORK + 1 + end) };
+	return (struct in_addr){ htonl(NETWORK + host_of(end)) };
 }
 
 union rdt_address rdt_lab_silent_address(void)
@@ -99,11 +105,26 @@ int rdt_lab_remove_address(void)
 
 int rdt_lab_move_neighbour(void)
 {
-	static const uint8_t nobody[] = { 0x02, 0, 0, 0, 0, SILENT_HOST };
-
 	return RDT_CALL(
 		0, "move-neighbour",
-		rdt_link_set_neighbour(links[RDT_LAB_NEAR], address_of(RDT_LAB_FAR), nobody));
+		rdt_link_set_neighbour(links[RDT_LAB_NEAR], address_of(RDT_LAB_FAR), SILENT_HOST));
+}
+
+/* The kernel brings a port up, and gives it back its GIDs, from work queues. */
+static int await_port(const struct rdt_device *device)
+{
+	for (uint64_t waited_ns = 0; waited_ns < rdt_slowed_ns(RECOVERY_NS);
+	     waited_ns += RESCAN_NS) {
+		struct ibv_port_attr port;
+		union ibv_gid gid;
+
+		if (!ibv_query_port(device->context, device->port, &port) &&
+		    port.state == IBV_PORT_ACTIVE &&
+		    (device->iwarp || rdt_device_find_gid(device, &device->ipv4, &gid) >= 0))
+			return 0;
+		rdt_delay(RESCAN_NS);
+	}
+	return -ENETDOWN;
 }
 
 int rdt_lab_repair(struct rdt_lab *lab)
@@ -116,7 +137,10 @@ int rdt_lab_repair(struct rdt_lab *lab)
 		if (!err)
 			err = unless_there(rdt_link_set_address(links[end], address_of(end), true));
 	}
-	rdt_link_set_neighbour(links[RDT_LAB_NEAR], address_of(RDT_LAB_FAR), NULL);
+	/* ARP over veth is so quick that a resolution misses the answer and sits out its timeout.
+	 */
+	for (int end = 0; end < RDT_LAB_ENDS && !err; end++)
+		err = rdt_link_set_neighbour(links[!end], address_of(end), host_of(end));
 	for (int end = 0; end < RDT_LAB_ENDS && !err; end++) {
 		if (lab->devices[end].pd)
 			continue;
@@ -124,6 +148,8 @@ int rdt_lab_repair(struct rdt_lab *lab)
 		if (!err)
 			err = rdt_device_open(&lab->devices[end], devices[end], why, sizeof(why));
 	}
+	for (int end = 0; end < RDT_LAB_ENDS && !err; end++)
+		err = await_port(&lab->devices[end]);
 	return err;
 }
 
@@ -153,8 +179,11 @@ int rdt_lab_open(struct rdt_batch *batch)
 	int err = unless_there(rdt_link_add_veth(links[RDT_LAB_NEAR], links[RDT_LAB_FAR]));
 
 	lab->iwarp = batch->caps & RDT_CAP_IWARP;
-	for (int end = 0; end < RDT_LAB_ENDS && !err; end++)
-		err = rdt_link_accept_local(links[end]);
+	for (int end = 0; end < RDT_LAB_ENDS && !err; end++) {
+		err = rdt_link_set_station(links[end], host_of(end));
+		if (!err)
+			err = rdt_link_accept_local(links[end]);
+	}
 	if (!err)
 		err = rdt_lab_repair(lab);
 	if (err)
@@ -171,18 +200,22 @@ static void *remove_devices(void *removed)
 	return NULL;
 }
 
-void rdt_lab_close(struct rdt_batch *batch)
+void rdt_lab_discard_devices(struct rdt_lab *lab)
 {
-	struct rdt_lab *lab = batch->state;
 	_Atomic bool removed = false;
 	pthread_t remover;
 
-	rdt_link_remove_impairment(LOOPBACK);
 	rdt_device_close(&lab->devices[RDT_LAB_NEAR]);
 	rdt_device_close(&lab->devices[RDT_LAB_FAR]);
 	if (pthread_create(&remover, NULL, remove_devices, (void *)&removed))
 		return;
 	rdt_lab_release_device(lab, RDT_LAB_FAR, &removed);
 	pthread_join(remover, NULL);
+}
+
+void rdt_lab_close(struct rdt_batch *batch)
+{
+	rdt_link_remove_impairment(LOOPBACK);
+	rdt_lab_discard_devices(batch->state);
 	RDT_CALL(0, "delete-link", rdt_link_delete(links[RDT_LAB_NEAR]));
 }

@@ -26,7 +26,7 @@ struct rdt_lab {
 int rdt_lab_open(struct rdt_batch *batch);
 void rdt_lab_close(struct rdt_batch *batch);
 
-/* Undoes every change below. The kernel may take a moment to follow. */
+/* Undoes every change below but an impairment, and waits for the kernel to follow. */
 int rdt_lab_repair(struct rdt_lab *lab);
 struct rdt_cm_place rdt_lab_place(struct rdt_round *round, enum rdt_lab_end end);
 /* Repairs the lab, and connects its ends. */
@@ -44,5 +44,7 @@ int rdt_lab_move_neighbour(void);
 int rdt_lab_remove_device(enum rdt_lab_end end);
 /* Lets go of the device, once it has no objects of ours, until *@removed says that it is gone. */
 void rdt_lab_release_device(struct rdt_lab *lab, enum rdt_lab_end end, _Atomic bool *removed);
+/* Removes both devices, which have no objects of ours. The next repair makes new ones. */
+void rdt_lab_discard_devices(struct rdt_lab *lab);
 
 #endif

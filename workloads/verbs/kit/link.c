@@ -97,19 +97,34 @@ int rdt_link_set_address(const char *link, struct in_addr address, bool present)
 	return submit(&netlink);
 }
 
-int rdt_link_set_neighbour(const char *link, struct in_addr address, const uint8_t *hardware)
+static void put_station(struct nlmsghdr *request, uint16_t type, uint8_t station)
+{
+	const uint8_t hardware[ETH_ALEN] = { 0x02, [ETH_ALEN - 1] = station };
+
+	mnl_attr_put(request, type, sizeof(hardware), hardware);
+}
+
+int rdt_link_set_station(const char *link, uint8_t station)
 {
 	struct rdt_netlink netlink;
-	struct nlmsghdr *request = rdt_netlink_begin(
-		&netlink, hardware ? RTM_NEWNEIGH : RTM_DELNEIGH, hardware ? CREATE_OR_CHANGE : 0);
+	struct nlmsghdr *request = rdt_netlink_begin(&netlink, RTM_SETLINK, 0);
+
+	name_link(request, link);
+	put_station(request, IFLA_ADDRESS, station);
+	return submit(&netlink);
+}
+
+int rdt_link_set_neighbour(const char *link, struct in_addr address, uint8_t station)
+{
+	struct rdt_netlink netlink;
+	struct nlmsghdr *request = rdt_netlink_begin(&netlink, RTM_NEWNEIGH, CREATE_OR_CHANGE);
 	struct ndmsg *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
 
 	header->ndm_family = AF_INET;
 	header->ndm_ifindex = (int)if_nametoindex(link);
 	header->ndm_state = NUD_PERMANENT;
 	mnl_attr_put(request, NDA_DST, sizeof(address), &address);
-	if (hardware)
-		mnl_attr_put(request, NDA_LLADDR, ETH_ALEN, hardware);
+	put_station(request, NDA_LLADDR, station);
 	return submit(&netlink);
 }
 

@@ -13,8 +13,9 @@ int rdt_link_set_up(const char *link, bool up);
 int rdt_link_accept_local(const char *link);
 /* In a /24. */
 int rdt_link_set_address(const char *link, struct in_addr address, bool present);
-/* A NULL @hardware forgets the neighbour. */
-int rdt_link_set_neighbour(const char *link, struct in_addr address, const uint8_t *hardware);
+/* A hardware address is 02:00:00:00:00:@station. */
+int rdt_link_set_station(const char *link, uint8_t station);
+int rdt_link_set_neighbour(const char *link, struct in_addr address, uint8_t station);
 /* Adds netem to the link, or changes it. Each packet's delay is up to twice @delay_ns. */
 int rdt_link_impair(const char *link, unsigned int loss_percent, uint64_t delay_ns);
 int rdt_link_remove_impairment(const char *link);
