@@ -25,8 +25,7 @@
 
 #define LEDGER_SLOTS (1 << 16)
 #define DEFAULT_THREADS 4
-/* Every variant gets a turn, however short the run. */
-#define FEWEST_ROUNDS 8
+#define FEWEST_ROUNDS 2
 #define MOST_SETUP_FAILURES 32
 /* Beyond this, the stack's few threads are slow only because the racers are so many. */
 #define THREADS_PER_PROCESSOR 4
@@ -85,6 +84,16 @@ static uint64_t batch_ns(const struct worker *worker)
 	return quarter_ns < LONGEST_DEVICE_BATCH_NS ? quarter_ns : LONGEST_DEVICE_BATCH_NS;
 }
 
+/* Every variant gets a turn, however short the run. */
+static unsigned int fewest_rounds(const struct rdt_workload *workload)
+{
+	unsigned int rounds = FEWEST_ROUNDS;
+
+	while (rounds < RDT_MAX_VARIANTS && workload->variants[rounds].name)
+		rounds++;
+	return rounds;
+}
+
 static bool has_proved_something(const struct rdt_run *run)
 {
 	return rdt_load(&run->tally->overlaps) &&
@@ -117,9 +126,10 @@ static void *run_batches(void *argument)
 
 	pthread_setname_np(pthread_self(), "runner");
 	do {
-		struct rdt_batch_length length = {
-			batch_ns(worker), run->batches > run->favour.batch ? 1 : FEWEST_ROUNDS
-		};
+		struct rdt_batch_length length = { batch_ns(worker),
+						   run->batches > run->favour.batch ?
+							   1 :
+							   fewest_rounds(run->workload) };
 
 		if (now_ns <= end_ns && end_ns - now_ns < length.duration_ns)
 			length.duration_ns = end_ns - now_ns;
