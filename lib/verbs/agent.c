@@ -13,14 +13,16 @@
 /* The first is the responder's alone: a request does not name the agent that it is for. */
 #define FILES (1 + 128 / RDT_UMAD_AGENTS)
 #define REQUESTS (1U << 14)
+#define BACKLOG_RECORDS 1024
 
 struct umad_file {
 	struct rdt_agents *agents;
 	/* Negative until first needed. */
 	int fd;
 	unsigned int users;
-	/* Held from reading a record until its callback returns. */
+	/* A reader takes delivering before it lets go of reading, so no record is in between. */
 	pthread_mutex_t reading;
+	pthread_mutex_t delivering;
 	struct rdt_reader reader;
 };
 
@@ -86,28 +88,29 @@ static void deliver_answer(struct rdt_agents *agents, const struct rdt_umad_reco
 				    record->status == -ETIMEDOUT ? -ETIMEDOUT : -EIO);
 }
 
-static bool deliver_one(struct umad_file *file)
+static void deliver(struct rdt_agents *agents, const struct rdt_umad_record *record)
 {
-	struct rdt_umad_record record;
-
-	if (rdt_umad_read(file->fd, &record))
-		return false;
 	in_callback = true;
-	if (record.kind == RDT_UMAD_REQUEST)
-		deliver_request(file->agents, &record);
+	if (record->kind == RDT_UMAD_REQUEST)
+		deliver_request(agents, record);
 	else
-		deliver_answer(file->agents, &record);
+		deliver_answer(agents, record);
 	in_callback = false;
-	return true;
 }
 
 static void serve(void *argument)
 {
 	struct umad_file *file = argument;
+	struct rdt_umad_record record;
+	int err;
 
 	pthread_mutex_lock(&file->reading);
-	deliver_one(file);
+	err = rdt_umad_read(file->fd, &record);
+	pthread_mutex_lock(&file->delivering);
 	pthread_mutex_unlock(&file->reading);
+	if (!err)
+		deliver(file->agents, &record);
+	pthread_mutex_unlock(&file->delivering);
 }
 
 /* Takes a place on @file, opening it if need be. Called with the lock held. */
@@ -173,6 +176,7 @@ int rdt_agents_open(struct rdt_verbs *verbs)
 		agents->files[i].agents = agents;
 		agents->files[i].fd = i ? -1 : fd;
 		pthread_mutex_init(&agents->files[i].reading, NULL);
+		pthread_mutex_init(&agents->files[i].delivering, NULL);
 	}
 	verbs->agents = agents;
 	return 0;
@@ -191,6 +195,7 @@ bool rdt_agents_close(struct rdt_verbs *verbs)
 		if (agents->files[i].fd >= 0)
 			umad_close_port(agents->files[i].fd);
 		pthread_mutex_destroy(&agents->files[i].reading);
+		pthread_mutex_destroy(&agents->files[i].delivering);
 	}
 	empty = rdt_table_is_empty(&agents->table);
 	pthread_mutex_destroy(&agents->lock);
@@ -198,13 +203,25 @@ bool rdt_agents_close(struct rdt_verbs *verbs)
 	return empty;
 }
 
+/* Reads first and delivers afterwards: callbacks take time, in which a late record would pass. */
 static void withdraw(struct agent *agent)
 {
-	umad_unregister(agent->file->fd, agent->id);
-	pthread_mutex_lock(&agent->file->reading);
-	while (deliver_one(agent->file))
-		;
-	pthread_mutex_unlock(&agent->file->reading);
+	struct rdt_umad_record backlog[BACKLOG_RECORDS];
+	struct umad_file *file = agent->file;
+	size_t count;
+
+	umad_unregister(file->fd, agent->id);
+	pthread_mutex_lock(&file->reading);
+	do {
+		for (count = 0;
+		     count < BACKLOG_RECORDS && !rdt_umad_read(file->fd, &backlog[count]);)
+			count++;
+		pthread_mutex_lock(&file->delivering);
+		for (size_t at = 0; at < count; at++)
+			deliver(file->agents, &backlog[at]);
+		pthread_mutex_unlock(&file->delivering);
+	} while (count == BACKLOG_RECORDS);
+	pthread_mutex_unlock(&file->reading);
 }
 
 int rdt_verbs_agent_register(struct rdt_stack *stack, rdt_cookie cookie, enum rdt_agent_role role,
