@@ -241,7 +241,8 @@ struct rdt_backend {
 		    size_t why_size);
 	/*
 	 * Called once the consumer has destroyed all that it owned. Returns false if the stack
-	 * still holds something; @leak then names its kind, with no counts or ids.
+	 * still holds something; @leak then names its kind, with no counts or ids. With true,
+	 * any text in @leak says what could not be checked.
 	 */
 	bool (*close)(struct rdt_stack *stack, char *leak, size_t leak_size);
 

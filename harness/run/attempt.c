@@ -304,10 +304,19 @@ static struct rdt_attempt judge(struct watch *watch, enum cause cause)
 	return (struct rdt_attempt){ .end = RDT_ATTEMPT_CUT_SHORT };
 }
 
+static void note_not_checked(struct rdt_outcome *outcome, const char *note)
+{
+	if (note[0] && !rdt_strings_contain(&outcome->not_checked, note))
+		rdt_strings_add(&outcome->not_checked, "%s", note);
+}
+
 static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcome)
 {
 	const struct rdt_tally *tally = &watch->site->journal->tally;
 	const struct rdt_strings *not_checked = &watch->site->not_checked;
+	const struct rdt_journal *journal = watch->site->journal;
+	RDT_AUTOFREE char *by_worker =
+		rdt_printable_bytes(journal->not_checked, sizeof(journal->not_checked));
 
 	outcome->seconds += (double)watch->witness.running_ms / 1000;
 	outcome->operations += load(&tally->operations);
@@ -318,8 +327,8 @@ static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcom
 	outcome->exactly_once += load(&tally->exactly_once);
 	outcome->at_most_once += load(&tally->at_most_once);
 	for (size_t i = 0; i < not_checked->count; i++)
-		if (!rdt_strings_contain(&outcome->not_checked, not_checked->items[i]))
-			rdt_strings_add(&outcome->not_checked, "%s", not_checked->items[i]);
+		note_not_checked(outcome, not_checked->items[i]);
+	note_not_checked(outcome, by_worker);
 }
 
 /* Returns NULL, or a new string that says why it failed. */

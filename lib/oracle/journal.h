@@ -114,6 +114,8 @@ struct rdt_journal {
 	/* Rises several times a second while the worker's watchdog lives. */
 	_Atomic uint64_t heartbeat;
 	char reason[320];
+	/* A detector that the worker could not read, and why; or empty. */
+	char not_checked[96];
 	/* The current batch's designs and swarm choices. */
 	char setting[RDT_SETTING_SIZE];
 	struct rdt_tally tally;

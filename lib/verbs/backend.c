@@ -105,13 +105,13 @@ static bool verbs_close(struct rdt_stack *stack, char *leak, size_t leak_size)
 {
 	struct rdt_verbs *verbs = rdt_verbs_of(stack);
 	const char *left = shut(verbs);
+	bool clean =
+		!left && rdt_resources_await(verbs->device.name, &verbs->resources_before, &left);
 
-	if (!left)
-		left = rdt_resources_await(verbs->device.name, &verbs->resources_before);
 	if (left)
 		snprintf(leak, leak_size, "%s", left);
 	free(verbs);
-	return !left;
+	return clean;
 }
 
 /* rdma_migrate_id() forbids reading the old channel meanwhile, which a shared one cannot offer. */

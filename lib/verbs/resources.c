@@ -68,30 +68,35 @@ void rdt_resources_count(const char *device, struct rdt_resources *resources)
 	}
 }
 
-static const char *first_excess(const struct rdt_resources *before, const struct rdt_resources *now)
+static const char *first_excess(const struct rdt_resources *before, const struct rdt_resources *now,
+				bool with_orphans)
 {
-	bool alone = !before->shared && !now->shared;
-
-	for (int kind = 0; before->known && now->known && kind < RDT_RESOURCE_KINDS; kind++) {
-		if (now->ours[kind] + (alone ? now->orphans[kind] : 0) >
-		    before->ours[kind] + (alone ? before->orphans[kind] : 0))
+	for (int kind = 0; kind < RDT_RESOURCE_KINDS; kind++) {
+		if (now->ours[kind] + (with_orphans ? now->orphans[kind] : 0) >
+		    before->ours[kind] + (with_orphans ? before->orphans[kind] : 0))
 			return kinds[kind].name;
 	}
 	return NULL;
 }
 
-const char *rdt_resources_await(const char *device, const struct rdt_resources *before)
+bool rdt_resources_await(const char *device, const struct rdt_resources *before, const char **what)
 {
 	static const struct timespec pause = { .tv_nsec = PAUSE_NS };
 	struct rdt_resources now;
 
-	for (int pauses = 0;; pauses++) {
-		const char *excess;
-
+	for (int pauses = 0; pauses < PAUSES; pauses++) {
 		rdt_resources_count(device, &now);
-		excess = first_excess(before, &now);
-		if (!excess || pauses == PAUSES)
-			return excess;
+		if (!before->known || !now.known) {
+			*what = "kernel resource leaks: RDMA netlink did not list the device's objects";
+			return true;
+		}
+		*what = first_excess(before, &now, !before->shared && !now.shared);
+		if (!*what) {
+			if (first_excess(before, &now, true))
+				*what = "kernel resource leaks: new objects may be another process's";
+			return true;
+		}
 		nanosleep(&pause, NULL);
 	}
+	return false;
 }

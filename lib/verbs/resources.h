@@ -25,8 +25,9 @@ void rdt_resources_count(const char *device, struct rdt_resources *resources);
  * The kernel frees some from a work queue, hence the bounded wait. Orphans are taken for ours
  * only while no other process uses the device.
  *
- * Return: NULL, or the kind that stayed higher.
+ * Return: false, with the kind that stayed higher in *@what; or true, with NULL there or the
+ * reason why there is no telling.
  */
-const char *rdt_resources_await(const char *device, const struct rdt_resources *before);
+bool rdt_resources_await(const char *device, const struct rdt_resources *before, const char **what);
 
 #endif

@@ -150,6 +150,7 @@ static int open_stack(struct rdt_run *run, const struct rdt_stack_config *config
 
 static void close_stack(struct rdt_stack *stack)
 {
+	struct rdt_journal *journal = rdt_record_journal();
 	char leak[96] = "";
 
 	if (RDT_CALL(0, "close", stack->backend->close(stack, leak, sizeof(leak)) ? 0 : -EBUSY))
@@ -157,6 +158,8 @@ static void close_stack(struct rdt_stack *stack)
 			      "The consumer had destroyed all its objects, but the stack still "
 			      "held this: %s.",
 			      leak);
+	else if (leak[0] && journal)
+		snprintf(journal->not_checked, sizeof(journal->not_checked), "%s", leak);
 }
 
 int rdt_run_batch(struct rdt_run *run, struct rdt_batch_length length)
