@@ -18,6 +18,7 @@ static const struct {
 	{ "*netevent* *netdevice_event* *_netdev_event", "link-change-vs-destroy" },
 	{ "process_one_req rdma_addr_cancel", "failed-resolve-vs-destroy" },
 	{ "siw_proc_mpareply siw_recv_mpa_rr", "bad-reply-vs-destroy silence-vs-destroy" },
+	{ "siw_destroy_listen siw_drop_listeners", "hangup-vs-listener listener-destroy" },
 	{ "ib_umad_close", "mad-vs-close responder-vs-request" },
 	{ "ucma_close", "kill-vs-connect" },
 	{ "*cancel_mad* *modify_mad* *mad_cancel*", "cancel-vs-complete cancel-vs-response" },

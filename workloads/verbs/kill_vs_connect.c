@@ -6,6 +6,7 @@
 #include "workloads/verbs/kit/peer.h"
 
 #define MOST_CREWS 2
+#define ARRIVAL_WAITS 50
 #define SILENCE_NS (5 * RDT_MS)
 
 enum {
@@ -47,6 +48,17 @@ static int start_peers(struct rdt_batch *batch)
 	return 0;
 }
 
+/* siw frees a listener whose peer hangs up in mid-connect, which hangup-vs-listener shows. */
+static int let_request_arrive(struct rdt_round *round, struct rdt_cm_id *listener)
+{
+	rdt_peer_go(peer_of(round));
+	for (int waits = 0; waits < ARRIVAL_WAITS; waits++) {
+		if (rdt_cm_await_briefly(listener, RDT_RAW(CONNECT_REQUEST)))
+			return 0;
+	}
+	return -ETIMEDOUT;
+}
+
 static int prepare(struct rdt_round *round)
 {
 	struct rdt_cm_scene *scene = rdt_cm_scene_of(round);
@@ -63,8 +75,10 @@ static int prepare(struct rdt_round *round)
 		port = ntohs(rdma_get_src_port(pair->listener->raw));
 	}
 	err = RDT_CALL(0, "start-peer", rdt_peer_prepare(peer_of(round), port));
-	if (err || pair->listener)
+	if (err)
 		return err;
+	if (pair->listener)
+		return scene->device->iwarp ? let_request_arrive(round, pair->listener) : 0;
 	rdt_address_set_port(&address, peer_of(round)->victim.port);
 	pair->client = rdt_cm_client(scene, &place, &address);
 	return pair->client ? rdt_cm_post_receives(pair->client) : -EHOSTUNREACH;
