@@ -30,7 +30,7 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.kind = "Destroy does not wait",
 		.mistake = "Destroys a QP while the reaper is in one of its completions",
 		.source = "CVE-2022-50666",
-		.invariants = { "callback-after-destroy", "lost-completion", "wrong-result" },
+		.invariants = { "callback-after-destroy", "duplicate-completion", "wrong-result" },
 	},
 	[RDT_FAULT_UNREGISTER_SKIPS_WAIT] = {
 		.name = "unregister-skips-wait",
@@ -57,6 +57,7 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.kind = "Cancel misses deferred work",
 		.mistake = "Destroy cancels only an endpoint's first resolution",
 		.source = "CVE-2021-47391",
+		.invariants = { "hang" },
 	},
 	[RDT_FAULT_UNREGISTER_LEAVES_TIMER] = {
 		.name = "unregister-leaves-timer",
