@@ -163,6 +163,7 @@ static int parse(int argc, char **argv, struct rdt_quest *quest, struct wishes *
 		{ "jobs", "N", "processes to search with (one for each core)",
 		  .number = &quest->jobs, .min = 1, .max = MOST_JOBS },
 		{ "stop-at-first", NULL, "end at the first finding", .on = &quest->stop_at_first },
+		{ "no-shrink", NULL, "keep each schedule as it was found", .on = &quest->unshrunk },
 		{ "out", "DIR", "where results go (a new folder under results/)",
 		  .text = &wishes->out },
 	};

@@ -36,7 +36,8 @@ static bool trace_case(struct rdt_case *known, const struct rdt_catch *caught,
 static bool shrink_and_trace(struct rdt_case *known, const struct rdt_catch *caught,
 			     struct rdt_server *server)
 {
-	if (!rdt_shrink(server, caught->invocation, caught->diagnosis, &known->plan))
+	if (!caught->unshrunk &&
+	    !rdt_shrink(server, caught->invocation, caught->diagnosis, &known->plan))
 		return false;
 	if (trace_case(known, caught, server))
 		return true;

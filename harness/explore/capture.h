@@ -12,6 +12,7 @@ struct rdt_catch {
 	const struct rdt_diagnosis *diagnosis;
 	/* As in struct rdt_case. */
 	const char *origin;
+	bool unshrunk;
 	size_t run;
 	double seconds;
 	uint64_t schedules;

@@ -54,7 +54,7 @@ static json_t *bytes_to_json(const char *text)
 {
 	json_t *json = text ? json_string(text) : json_null();
 
-	if (json)
+	if (json || !text)
 		return json;
 	for (json = json_array(); *text; text++)
 		json_array_append_new(json, json_integer((unsigned char)*text));

@@ -169,7 +169,8 @@ static void report_group(const struct rdt_quest *quest, const struct group *grou
 
 	for (size_t i = 0; i < group->count; i++)
 		outcome.seconds += group->first[i].seconds;
-	outcome.reason = reason = judge(quest, group, &outcome);
+	reason = judge(quest, group, &outcome);
+	outcome.reason = reason;
 	rdt_recorder_outcome(recorder, group->first->run, &outcome);
 	json_decref(outcome.extra);
 }

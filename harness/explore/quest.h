@@ -53,6 +53,7 @@ struct rdt_quest {
 	uint64_t max_steps;
 	enum rdt_strategy_name strategy;
 	bool stop_at_first;
+	bool unshrunk;
 	bool exhaustive;
 	bool unreduced;
 	uint64_t preemptions;

@@ -156,6 +156,7 @@ static void capture(struct search *search, struct job *job)
 		.invocation = &job->target->invocation,
 		.diagnosis = &job->diagnosis,
 		.origin = search->quest->origin,
+		.unshrunk = search->quest->unshrunk,
 		.run = job->target->run,
 		.seconds = job->target->seconds,
 		.schedules = job->earlier_schedules + job->server.channel->totals.schedules,

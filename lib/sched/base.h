@@ -24,6 +24,12 @@
 
 extern struct rdt_channel *rdt_channel;
 
+/* Maps a hash evenly to a number below @bound. */
+static inline uint32_t rdt_scale(uint64_t hash, uint32_t bound)
+{
+	return (uint32_t)((hash >> 32) * bound >> 32);
+}
+
 enum rdt_sharing {
 	RDT_PRIVATE,
 	/* Outlives the process that runs schedules, if it is mapped before that is forked. */

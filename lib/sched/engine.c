@@ -120,7 +120,7 @@ static struct rdt_thread *take_turn(struct rdt_options *options)
 				     (unsigned long long)run.max_steps);
 	run.turns = rdt_engine.steps / STEPS_PER_TURN;
 	fire_next_timer(options);
-	index = (uint32_t)(rdt_mix(0, run.turns) % (options->ready.count + options->yielded.count));
+	index = rdt_scale(rdt_mix(0, run.turns), options->ready.count + options->yielded.count);
 	return index < options->ready.count ? options->ready.at[index] :
 					      options->yielded.at[index - options->ready.count];
 }

@@ -231,6 +231,8 @@ static void keep_runners_going(void)
 {
 	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
+	if (nowhere < 0)
+		rdt_die("cannot open /dev/null");
 	while (!handover->bell_closed) {
 		int status;
 		pid_t runner;

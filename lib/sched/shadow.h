@@ -26,14 +26,14 @@ void rdt_shadow_check(const void *object);
 void rdt_shadow_read(const void *address, size_t size, uint32_t site);
 void rdt_shadow_write(const void *address, size_t size, uint32_t site);
 
-void rdt_shadow_acquire(const void *object);
-void rdt_shadow_release(const void *object);
+void rdt_shadow_acquire(const void *address);
+void rdt_shadow_release(const void *address);
 
 /*
- * Folds into the running thread's past the operations on @object that this one conflicts with.
+ * Folds into the running thread's past the operations at @address that this one conflicts with.
  * Two schedules give a thread the same past if they differ only in the order of operations that
  * commute.
  */
-void rdt_shadow_depend(const void *object, bool writes);
+void rdt_shadow_depend(const void *address, bool writes);
 
 #endif

@@ -54,6 +54,13 @@ test_finds_one_thread_among_a_hundred() {
 	done
 }
 
+test_shrinks_a_schedule() {
+	explore 1 racy one-window-among-a-hundred --stop-at-first --no-shrink
+	expect_json out/findings/*/schedule.json '.deviations | length > 20'
+	explore 1 racy one-window-among-a-hundred --stop-at-first
+	expect_json out/findings/*/schedule.json '.deviations | length <= 2'
+}
+
 test_every_strategy_finds_a_race() {
 	for strategy in pct pos surw walk stall; do
 		expect_finding use-after-free 'use after free' 1 --strategy $strategy

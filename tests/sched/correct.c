@@ -171,7 +171,7 @@ static void *meet(void *number)
 	counter++;
 	sem_post(&semaphore);
 	arrivals[(uintptr_t)number] = 1;
-	calls += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
+	calls += pthread_barrier_wait(&barrier) != 0;
 	assert(arrivals[0] + arrivals[1] + arrivals[2] == 3);
 	return NULL;
 }

@@ -34,11 +34,11 @@ void rdt_locals_destroy(void);
 int rdt_time_until(clockid_t clock, const struct timespec *time, uint64_t *until_ns);
 
 /* For condition variables. The gate is open while the mutex is free. */
-const uint32_t *rdt_mutex_gate(const pthread_mutex_t *mutex);
-int rdt_mutex_lock(pthread_mutex_t *mutex, uint64_t until_ns, uint32_t site);
+const uint32_t *rdt_mutex_gate(const pthread_mutex_t *object);
+int rdt_mutex_lock(pthread_mutex_t *object, uint64_t until_ns, uint32_t site);
 /* Takes a mutex whose gate is open. */
-void rdt_mutex_take(pthread_mutex_t *mutex, uint32_t site);
+void rdt_mutex_take(pthread_mutex_t *object, uint32_t site);
 /* Unlocks, with no scheduling point. */
-int rdt_mutex_release(pthread_mutex_t *mutex);
+int rdt_mutex_release(pthread_mutex_t *object);
 
 #endif

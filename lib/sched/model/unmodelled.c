@@ -88,13 +88,12 @@ REFUSED(wait4)
 REFUSED(waitid)
 REFUSED(waitpid)
 
-/* Input and output are let through unless they would block. */
+/* Input and output are let through unless they would block. A bad @fd has every flag set. */
 static void require_ready(int fd, short event, int flags, const char *name)
 {
 	struct pollfd wanted = { .fd = fd, .events = event };
 
-	if (fd < 0 || (flags & MSG_DONTWAIT) || poll(&wanted, 1, 0) ||
-	    (fcntl(fd, F_GETFL) & O_NONBLOCK))
+	if ((flags & MSG_DONTWAIT) || poll(&wanted, 1, 0) || (fcntl(fd, F_GETFL) & O_NONBLOCK))
 		return;
 	rdt_refuse(RDT_RESULT_UNMODELLED, "blocks in %s()", name);
 }

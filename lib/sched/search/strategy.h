@@ -26,7 +26,7 @@ static inline uint64_t rdt_roll(void)
 
 static inline uint32_t rdt_roll_below(uint32_t bound)
 {
-	return (uint32_t)((rdt_roll() >> 32) * bound >> 32);
+	return rdt_scale(rdt_roll(), bound);
 }
 
 /* Never true for 0. */
