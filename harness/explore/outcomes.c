@@ -129,7 +129,8 @@ static char *judge(const struct rdt_quest *quest, const struct group *group,
 		return rdt_format(quest->cut_short ? "the search ended first" :
 						     "--schedules left it none");
 	}
-	if (quest->exhaustive)
+	/* Without a preemption, a race need not overlap. */
+	if (quest->exhaustive && (found || bound_covered(group) < 1 || !emptiness(group)))
 		return judge_coverage(quest, group, outcome);
 	if (!found && !group->first->entry && !group->totals.preempted)
 		return rdt_format("no two threads were ever ready together, so nothing was raced");
