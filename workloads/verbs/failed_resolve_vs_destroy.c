@@ -1,15 +1,14 @@
 /*
- * Destroy an id while an address resolution fails: for want of a route, or because no neighbour
- * answers before its timer fires. The id may already have failed once, which reuses its request.
+ * Destroy an id while an address resolution fails because no neighbour answers before its timer
+ * fires. The id may already have failed once, that way or for want of a route, which reuses its
+ * request.
  */
 #include "workloads/verbs/kit/lab.h"
 
 #define NEIGHBOUR_TIMEOUT_MS 2
 
 enum {
-	NO_ROUTE,
 	NO_NEIGHBOUR,
-	NO_ROUTE_AGAIN,
 	NO_NEIGHBOUR_AGAIN,
 	SUCCESS_AFTER_FAILURE
 };
@@ -27,8 +26,7 @@ static void choose_addresses(struct rdt_round *round, struct rdt_cm_place *place
 
 	*place = rdt_lab_place(round, RDT_LAB_NEAR);
 	*destination = rdt_lab_silent_address();
-	if (round->variant == NO_NEIGHBOUR || round->variant == NO_NEIGHBOUR_AGAIN ||
-	    !device->ipv6.any.sa_family)
+	if (round->variant != SUCCESS_AFTER_FAILURE || !device->ipv6.any.sa_family)
 		return;
 	place->device = device;
 	place->address = device->ipv6;
@@ -45,9 +43,10 @@ static int prepare(struct rdt_round *round)
 	state->id = rdt_cm_create(rdt_cm_scene_of(round), &place);
 	if (!state->id)
 		return -ENOMEM;
-	if (round->variant < NO_ROUTE_AGAIN)
+	if (round->variant == NO_NEIGHBOUR)
 		return 0;
-	if (rdt_cm_resolve_addr(state->id, &state->destination, NEIGHBOUR_TIMEOUT_MS) ||
+	/* With no route it is the call that fails, and there is no event. */
+	if (!rdt_cm_resolve_addr(state->id, &state->destination, NEIGHBOUR_TIMEOUT_MS) &&
 	    rdt_cm_await(state->id, RDT_RAW_ADDR_RESULT) != RDT_RAW(ADDR_ERROR))
 		return -EISCONN;
 	if (round->variant == SUCCESS_AFTER_FAILURE)
@@ -83,9 +82,7 @@ static const struct rdt_workload failed_resolve_vs_destroy = {
 	.summary = "Destroy an id while its address resolution fails, or is tried again",
 	.needs = RDT_CAP_VERBS | RDT_CAP_DISPOSABLE,
 	.sides = { "result", "destroy" },
-	.variants = { [NO_ROUTE] = { .name = "no-route" },
-		      [NO_NEIGHBOUR] = { .name = "no-neighbour" },
-		      [NO_ROUTE_AGAIN] = { .name = "no-route-again" },
+	.variants = { [NO_NEIGHBOUR] = { .name = "no-neighbour" },
 		      [NO_NEIGHBOUR_AGAIN] = { .name = "no-neighbour-again" },
 		      [SUCCESS_AFTER_FAILURE] = { .name = "success-after-failure" } },
 	.fixture = &rdt_cm_fixture,
