@@ -73,11 +73,6 @@ void rdt_guest_signal(struct rdt_guest *guest, int signal_number)
 	rdt_machine_send(&guest->machine, RDT_FRAME_SIGNAL, &number, sizeof(number));
 }
 
-void rdt_guest_sync(struct rdt_guest *guest)
-{
-	rdt_machine_send(&guest->machine, RDT_FRAME_SYNC, NULL, 0);
-}
-
 static void forward_input(struct rdt_guest *guest)
 {
 	char bytes[RDT_INPUT_MAX_BYTES];
@@ -115,7 +110,7 @@ static bool awaits_mark(const struct rdt_machine *machine)
 
 	if (rdt_frame_peek(&machine->frames, &header) ||
 	    (header.type != RDT_FRAME_BOOTED && header.type != RDT_FRAME_READY &&
-	     header.type != RDT_FRAME_EXITED && header.type != RDT_FRAME_SYNCED))
+	     header.type != RDT_FRAME_EXITED))
 		return false;
 	memcpy(&status, machine->frames.data + sizeof(header), sizeof(status));
 	return status.log_mark > machine->console.last_mark;
@@ -148,15 +143,13 @@ static enum rdt_guest_event_kind interpret(struct rdt_guest *guest, enum rdt_fra
 		return type == RDT_FRAME_STDOUT ? RDT_GUEST_STDOUT : RDT_GUEST_STDERR;
 	if (type == RDT_FRAME_INPUT_TAKEN)
 		guest->input_in_flight = false;
-	if (type != RDT_FRAME_EXITED && type != RDT_FRAME_SYNCED)
+	if (type != RDT_FRAME_EXITED)
 		return RDT_GUEST_NOTHING;
 
 	memcpy(&status, guest->event_text.data, sizeof(status));
 	rdt_bytes_drop(&guest->event_text, sizeof(status));
 	event->wait_status = status.wait_status;
 	event->taint = status.taint;
-	if (type == RDT_FRAME_SYNCED)
-		return RDT_GUEST_SYNCED;
 	guest->command_running = false;
 	guest->input_fd = -1;
 	return RDT_GUEST_EXITED;

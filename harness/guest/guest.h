@@ -86,8 +86,6 @@ enum rdt_guest_event_kind {
 	RDT_GUEST_KERNEL_LOG,
 	/* Follows all the command's output, and all that the kernel had logged by then. */
 	RDT_GUEST_EXITED,
-	/* Answers rdt_guest_sync(), after all that the kernel had logged by then. */
-	RDT_GUEST_SYNCED,
 	/* QEMU runs, but the agent's heartbeat has stopped. Comes once for each silence. */
 	RDT_GUEST_SILENT,
 	/* QEMU has ended, as after a panic. Follows the whole log; every later poll repeats it. */
@@ -102,15 +100,12 @@ struct rdt_guest_event {
 	size_t length;
 	/* EXITED: as from waitpid(). */
 	int wait_status;
-	/* EXITED and SYNCED: /proc/sys/kernel/tainted. */
+	/* EXITED: /proc/sys/kernel/tainted. */
 	unsigned long taint;
 };
 
 /* Waits up to @timeout_ms for the next event. A guest that is not polled soon stalls. */
 void rdt_guest_poll(struct rdt_guest *guest, int timeout_ms, struct rdt_guest_event *event);
-
-/* Asks for RDT_GUEST_SYNCED, with or without a command running. */
-void rdt_guest_sync(struct rdt_guest *guest);
 
 /*
  * Makes the kernel log the stacks of its blocked tasks and busy CPUs, by sysrq on the console, so

@@ -39,7 +39,6 @@ static bool is_plausible(const struct rdt_frame_header *header)
 		return header->length == sizeof(struct rdt_ready);
 	case RDT_FRAME_BOOTED:
 	case RDT_FRAME_EXITED:
-	case RDT_FRAME_SYNCED:
 		return header->length == sizeof(struct rdt_status);
 	case RDT_FRAME_HEARTBEAT:
 	case RDT_FRAME_INPUT_TAKEN:

@@ -59,9 +59,6 @@ static void serve_host(struct rdt_ready *ready)
 	case RDT_FRAME_RESIZE:
 		rdt_command_resize(payload);
 		break;
-	case RDT_FRAME_SYNC:
-		send_status(RDT_FRAME_SYNCED, 0);
-		break;
 	default:
 		errno = EPROTO;
 		rdt_die("frame of type %u", header.type);

@@ -26,7 +26,6 @@ enum rdt_frame_type {
 	RDT_FRAME_INPUT,  /* bytes, or none for end of file; one at a time, until INPUT_TAKEN */
 	RDT_FRAME_SIGNAL, /* int32_t */
 	RDT_FRAME_RESIZE, /* struct winsize */
-	RDT_FRAME_SYNC,
 	/* To the host. */
 	RDT_FRAME_BOOTED, /* struct rdt_status; the guest then idles, and may be saved */
 	RDT_FRAME_READY,  /* struct rdt_ready; answers ENTER */
@@ -35,7 +34,6 @@ enum rdt_frame_type {
 	RDT_FRAME_STDERR,
 	RDT_FRAME_INPUT_TAKEN,
 	RDT_FRAME_EXITED, /* struct rdt_status */
-	RDT_FRAME_SYNCED, /* struct rdt_status */
 };
 
 struct rdt_frame_header {

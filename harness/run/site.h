@@ -17,7 +17,7 @@ struct rdt_site;
 struct rdt_site_ops {
 	/* @settings (NAME=VALUE) are added to the environment. Returns zero or a negative errno. */
 	int (*start)(struct rdt_site *site, char *const *argv, const struct rdt_strings *settings);
-	/* A host's events are a guest's, less SYNCED, SILENT and DIED. */
+	/* A host's events are a guest's, less SILENT and DIED. */
 	void (*poll)(struct rdt_site *site, int timeout_ms, struct rdt_guest_event *event);
 	/* RDT_GUEST_EXITED follows, unless the worker is stuck in the kernel. */
 	void (*kill)(struct rdt_site *site);
