@@ -18,11 +18,13 @@ enum cause {
 	FLUSH,
 	LATE_POSTING,
 	DISCONNECT,
+	READ_FLUSH,
 	CAUSES
 };
 
-static const char *const cause_names[CAUSES] = { "posting", "resume", "flush",
-						 "posting-in-error-state", "disconnect" };
+static const char *const cause_names[CAUSES] = { "posting",    "resume",
+						 "flush",      "posting-in-error-state",
+						 "disconnect", "flushing-reads" };
 
 /*
  * For each cause, whether a full wait has shown this device to lose sends, and receives. Later
@@ -64,7 +66,10 @@ static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 	/* Only a READ is still outstanding once its QP has nothing left to transmit. */
 	if (wr->operation == RDT_OP_READ && rdt_load(&qp->disconnected))
 		return DISCONNECT;
-	return wr->late && debt->rig->strict ? LATE_POSTING : debt->cause;
+	if (wr->late && debt->rig->strict)
+		return LATE_POSTING;
+	/* READs wait on a queue of their own, which a flush can miss. */
+	return wr->operation == RDT_OP_READ && debt->cause == FLUSH ? READ_FLUSH : debt->cause;
 }
 
 static bool is_owed(const struct debt *debt, const struct rdt_wr *wr)
