@@ -146,6 +146,9 @@ needs x86-64.
 *--stop-at-first*
 	Stop at the first finding.
 
+*--no-shrink*
+	Keep each schedule as it was found.
+
 *--out* _DIR_
 	As for *run*.
 
