@@ -67,10 +67,14 @@ void rdt_party_dwell(struct rdt_party *party)
 
 void rdt_party_leave_at_once(struct rdt_party *party, const char *callback)
 {
+	const uint64_t *context = party->context;
+
 	if (party->round)
 		rdt_record(RDT_STEP_CALLBACK_END, party->token, 0, NULL, 0);
-	read_context(party->context);
+	/* The oracle goes first: it names the broken promise, and a sanitizer may end the worker.
+	 */
 	rdt_object_leave(party->token, callback);
+	read_context(context);
 }
 
 void rdt_party_leave(struct rdt_party *party, const char *callback)
