@@ -3,7 +3,7 @@
 #define RDT_EXPLORE_CAPTURE_H
 
 #include "harness/explore/diagnosis.h"
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 
 struct rdt_catch {
 	/* Its last schedule is the one that failed. Afterwards it can resume its search. */

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "harness/explore/server.h"
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 
 /* One command line of the program. An exhaustive search has one for each design of a workload. */
 struct rdt_target {

@@ -10,11 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harness/init/protocol.h"
 #include "harness/kernel/kernel.h"
 #include "harness/util/exit_code.h"
-
-/* Where a guest's processes can mmap shared_file: a link to the sysfs file of its PCI memory. */
-#define RDT_GUEST_SHARED_FILE "/dev/rdmatorture-shared"
 
 struct rdt_guest;
 

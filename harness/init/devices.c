@@ -10,7 +10,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "harness/guest/guest.h"
 #include "harness/init/init.h"
 
 #define IVSHMEM_VENDOR 0x1af4

@@ -7,6 +7,8 @@
 
 #define RDT_TAG_HOST "host"
 #define RDT_TAG_FOLDER "folder"
+/* Where a guest's processes can mmap the shared file: a link to its PCI memory in sysfs. */
+#define RDT_GUEST_SHARED_FILE "/dev/rdmatorture-shared"
 /* The initramfs holds modules here, named so that they sort in the order of loading. */
 #define RDT_MODULE_FOLDER "modules"
 /*

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 #include "harness/util/text.h"
 
 #define RDT_JOB_FORMAT 1

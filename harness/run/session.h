@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "harness/findings/recorder.h"
 #include "harness/logs/symbols.h"
+#include "harness/recorder/recorder.h"
 #include "harness/run/job.h"
 #include "harness/run/site.h"
 

@@ -3,7 +3,7 @@
 #define RDT_RUN_SUPERVISOR_H
 
 #include "harness/findings/known.h"
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 #include "harness/run/plan.h"
 #include "harness/util/exit_code.h"
 

@@ -20,8 +20,8 @@
 #include "harness/worker/watchdog.h"
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/violation.h"
+#include "lib/relaxed.h"
 
 #define LEDGER_SLOTS (1 << 16)
 #define DEFAULT_THREADS 4

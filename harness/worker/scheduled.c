@@ -5,8 +5,8 @@
 #include "harness/worker/orders.h"
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/violation.h"
+#include "lib/relaxed.h"
 #include "lib/sched/sched.h"
 
 #define LEDGER_SLOTS 128

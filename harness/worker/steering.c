@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 
 /* Beyond any offset that the aim draws. */
 #define LONGEST_OFFSET_NS ((int64_t)(60 * RDT_SECOND))

@@ -8,8 +8,8 @@
 
 #include "harness/worker/stacks.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/violation.h"
+#include "lib/relaxed.h"
 #include "workloads/kit/await.h"
 
 #define TICK_NS (20 * RDT_MS)

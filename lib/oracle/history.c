@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 
 static const char *const nouns[RDT_KINDS] = {
 	[RDT_KIND_NONE] = "stack",

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 
 /* The part of a lane that only this process needs. A cache line each. */
 struct lane_owner {

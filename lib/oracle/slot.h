@@ -2,8 +2,8 @@
 #ifndef RDT_ORACLE_SLOT_H
 #define RDT_ORACLE_SLOT_H
 
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/token.h"
+#include "lib/relaxed.h"
 
 /*
  * A word is: generation (32 bits), flags (20), holds (12). Its owner and each running callback

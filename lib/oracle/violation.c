@@ -6,7 +6,7 @@
 
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 
 /* More than there can be rounds in progress at once. */
 #define RECENT_ROUNDS 256

@@ -6,7 +6,7 @@
 #include <infiniband/umad.h>
 #include <stdlib.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 #include "lib/verbs/backend.h"
 #include "lib/verbs/umad.h"
 

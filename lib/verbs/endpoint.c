@@ -1,7 +1,7 @@
 /* Endpoints: an rdma_cm id, and the QP that is kept beside it. */
 #include <stdlib.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 #include "lib/verbs/backend.h"
 #include "lib/verbs/qp.h"
 

@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 #include "lib/verbs/backend.h"
 #include "lib/verbs/qp.h"
 

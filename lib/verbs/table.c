@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <time.h>
 
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 
 /* A gate, from the top: generation, taken, open, pins, calls. A handle is generation and index. */
 #define CALL UINT64_C(1)

@@ -6,7 +6,7 @@ SCHED_SOURCES := $(wildcard lib/sched/*.c lib/sched/*/*.c)
 SCHED_FILES := $(addprefix $(SCHED)/,runtime.o runtime-thread.o wrap.flags compile.flags program.ld)
 
 COMMAND_PACKAGES += libelf
-$(call objects,plain,harness/explore/cc.c): OWN_FLAGS = -DRDT_CLANG='"$(CLANG)"'
+$(call objects,plain,harness/cli/cc.c): OWN_FLAGS = -DRDT_CLANG='"$(CLANG)"'
 
 # The models lay their own types over the program's objects.
 runtime_CC = $(CLANG)

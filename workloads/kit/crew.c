@@ -6,8 +6,8 @@
 
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
 #include "lib/race/line.h"
+#include "lib/relaxed.h"
 
 #define WIDEST_CREW 4
 

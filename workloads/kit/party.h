@@ -4,7 +4,7 @@
 
 #include "lib/oracle/object.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
+#include "lib/relaxed.h"
 #include "workloads/workload.h"
 
 /* The first member of each. It outlives its destroy, until rdt_party_free(). */

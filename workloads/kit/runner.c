@@ -7,8 +7,8 @@
 
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/violation.h"
+#include "lib/relaxed.h"
 #include "workloads/kit/crew.h"
 #include "workloads/kit/scene.h"
 

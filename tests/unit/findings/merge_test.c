@@ -9,7 +9,7 @@
 
 #include "harness/findings/merge.h"
 #include "harness/findings/parts.h"
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 #include "harness/util/buffer.h"
 #include "harness/util/files.h"
 #include "harness/util/json.h"

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "harness/findings/known.h"
-#include "harness/findings/recorder.h"
 #include "harness/findings/results.h"
+#include "harness/recorder/recorder.h"
 #include "harness/report/files.h"
 #include "harness/util/files.h"
 #include "harness/util/json.h"

@@ -9,8 +9,8 @@
 #ifndef RDT_VERBS_KIT_RIG_H
 #define RDT_VERBS_KIT_RIG_H
 
-#include "lib/oracle/relaxed.h"
 #include "lib/oracle/token.h"
+#include "lib/relaxed.h"
 #include "lib/verbs/device.h"
 #include "lib/verbs/reader.h"
 #include "workloads/workload.h"

@@ -1,6 +1,6 @@
 /* Atomics that order nothing, so that a sanitizer sees no edge that the stack did not make. */
-#ifndef RDT_ORACLE_RELAXED_H
-#define RDT_ORACLE_RELAXED_H
+#ifndef RDT_RELAXED_H
+#define RDT_RELAXED_H
 
 #include <stdatomic.h>
 

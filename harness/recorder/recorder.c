@@ -1,4 +1,4 @@
-#include "harness/findings/recorder.h"
+#include "harness/recorder/recorder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

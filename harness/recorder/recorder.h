@@ -11,8 +11,8 @@
  * Strings are copied and made printable, and may be NULL unless a comment says otherwise. A failed
  * write is remembered, and makes the verdict an error.
  */
-#ifndef RDT_FINDINGS_RECORDER_H
-#define RDT_FINDINGS_RECORDER_H
+#ifndef RDT_RECORDER_RECORDER_H
+#define RDT_RECORDER_RECORDER_H
 
 #include <jansson.h>
 #include <stdbool.h>
