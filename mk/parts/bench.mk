@@ -2,10 +2,38 @@
 # FIGURES is a pattern for the names in tests/bench/figures/; REPEATS overrides each one's own.
 
 BENCH := $(BUILD)/tests/bench
-BENCH_PROGRAMS :=
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,endpoints launch four_threads four_threads-scheduled)
 
-$(BENCH)/destroy: $(call objects,plain,tests/bench/destroy.c $(wildcard lib/core/*.c))
+$(BENCH)/destroy $(BENCH)/endpoints: $(BENCH)/%: \
+		$(call objects,plain,tests/bench/%.c $(wildcard lib/core/*.c))
 	$(call link,plain,$(call package_libs,liburcu-memb))
+
+$(BENCH)/launch $(BENCH)/four_threads: $(BENCH)/%: $(call objects,plain,tests/bench/%.c)
+	$(call link,plain)
+
+$(BENCH)/%-scheduled: tests/bench/%.c $(LIBEXEC)/worker-scheduled | $(COMMAND)
+	$(call show,link,$@)mkdir -p $(@D) && $(COMMAND) cc $(SOURCE_FLAGS) -O2 -o $@ $<
+
+# A second tree, never installed, whose plain worker has the oracle compiled out.
+NO_ORACLE := $(BENCH)/no-oracle
+NO_ORACLE_COPIES := $(addprefix $(NO_ORACLE)/,bin/rdmatorture share/rdmatorture/known.ini)
+NO_ORACLE_SOURCES := lib/oracle/object.c lib/oracle/work.c $(wildcard workloads/*.c) \
+	$(filter-out %/audit.c %/event_order.c,$(wildcard workloads/kit/*.c))
+BENCH_PROGRAMS += $(NO_ORACLE_COPIES) $(NO_ORACLE)/libexec/rdmatorture/worker-plain
+
+no-oracle_CC = $(CC)
+no-oracle_FLAGS := -include tests/bench/no_oracle.h
+$(eval $(call variant,no-oracle))
+$(call objects,no-oracle,lib/oracle/object.c): OWN_FLAGS := -DRDT_DEFINES_CHECKS
+
+$(NO_ORACLE_COPIES): $(NO_ORACLE)/%: $(BUILD)/%
+	$(call show,copy,$@)mkdir -p $(@D) && cp $< $@
+
+# WORKER_SOURCES is set by a later part.
+.SECONDEXPANSION:
+$(NO_ORACLE)/libexec/rdmatorture/worker-plain: $(call objects,no-oracle,$(NO_ORACLE_SOURCES)) \
+		$$(call objects,plain,$$(filter-out $(NO_ORACLE_SOURCES),$$(WORKER_SOURCES)))
+	$(call link,plain,$(call package_libs,$(WORKER_PACKAGES)))
 
 TEST_PROGRAMS += $(BENCH)/destroy $(BENCH_PROGRAMS)
 

@@ -3,26 +3,16 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "lib/core/design.h"
+#include "tests/bench/must.h"
 
 #define TIMEOUT_MS 100
 #define SAMPLES 15
 
-#define MUST(op, ...) must(#op, rdt_backend_core.op(__VA_ARGS__))
-
 static sem_t event_arrived;
 static rdt_handle child;
-
-static void must(const char *call, int err)
-{
-	if (!err)
-		return;
-	fprintf(stderr, "bench-destroy: %s: %s\n", call, strerror(-err));
-	exit(EXIT_FAILURE);
-}
 
 static bool on_event(const struct rdt_cm_event *event)
 {
@@ -79,13 +69,11 @@ static void measure(enum rdt_connect_design connect, enum rdt_adapter_cancel_des
 		.designs = { [RDT_DESIGN_CONNECT] = (int)connect,
 			     [RDT_DESIGN_ADAPTER_CANCEL] = (int)cancel },
 	};
+	struct rdt_stack *stack = must_open(&config);
 	rdt_handle queue, listener;
 	double times_ms[SAMPLES];
-	struct rdt_stack *stack;
 	uint16_t port;
-	char why[128];
 
-	MUST(open, &config, &stack, why, sizeof(why));
 	MUST(queue_create, stack, 0, RDT_QUEUE_NOTIFIED, 1, &queue);
 	MUST(endpoint_create, stack, 0, &listener);
 	MUST(listen, stack, listener, 1, &port);
@@ -93,10 +81,7 @@ static void measure(enum rdt_connect_design connect, enum rdt_adapter_cancel_des
 		times_ms[i] = time_one_destroy_ms(stack, queue, port);
 	MUST(destroy, stack, listener);
 	MUST(queue_destroy, stack, queue);
-	if (!rdt_backend_core.close(stack, why, sizeof(why))) {
-		fprintf(stderr, "bench-destroy: the core still held %s\n", why);
-		exit(EXIT_FAILURE);
-	}
+	must_close(stack);
 
 	qsort(times_ms, SAMPLES, sizeof(*times_ms), compare_times);
 	printf("| `%s` | `%s` | %.3f | %.3f |\n",

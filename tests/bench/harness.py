@@ -28,6 +28,10 @@ class Process(NamedTuple):
     # With every descendant that was waited for.
     cpu_seconds: float
 
+    def peak_mib(self) -> float:
+        """Of the largest process, if "launch" ran it."""
+        return int(self.output.split()[-1]) / 1024
+
 
 class Result(NamedTuple):
     process: Process
@@ -49,6 +53,7 @@ class Bench:
     def __init__(self, build: Path, repeats: Optional[int]) -> None:
         self.build = build.resolve()
         self.command = self.build / "bin" / "rdmatorture"
+        self.programs = self.build / "tests" / "bench"
         self._repeats = repeats
         self._scratch = Path(tempfile.mkdtemp(prefix="rdmatorture-bench."))
 

@@ -1,0 +1,93 @@
+"""How much sooner "explore" catches the hardest planted faults than threads under ThreadSanitizer.
+
+A time is the whole command's, from its start to its exit with the finding written. The faults are
+ranked on seeds of their own, so a search that was only unlucky does not count twice."""
+
+import json
+import math
+import statistics
+from typing import Iterator, NamedTuple, Sequence
+
+from figure import CAP_SECONDS, Figure, Pair, alternate, number
+from harness import Bench, Failed, say
+
+EXPLORE = ("explore", "--no-shrink")
+FREE_RUNNING = ("run", "--sanitizer", "thread", "--timing", "random")
+RANKING_SEEDS = range(1001, 1006)
+
+
+class Search(NamedTuple):
+    seconds: float
+    schedules: float
+    caught: bool
+
+
+def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
+    result = bench.rdmatorture(
+        *(*how, "--fault", fault, "--seed", seed),
+        *("--duration", f"{CAP_SECONDS}s", "--stop-at-first"),
+        codes=(0, 1),
+    )
+    caught = result.process.code == 1
+    if how == EXPLORE and not caught:
+        raise Failed(f"explore missed {fault} from seed {seed}")
+    return Search(result.process.seconds if caught else CAP_SECONDS, result.total("schedules"), caught)
+
+
+def hardest_quarter(effort: dict[str, float]) -> list[str]:
+    return sorted(effort, key=effort.__getitem__, reverse=True)[: math.ceil(len(effort) / 4)]
+
+
+def race(bench: Bench, fault: str) -> list[Pair]:
+    say(fault)
+    taken = alternate(
+        bench.repeats(3),
+        lambda seed: search(bench, EXPLORE, fault, seed),
+        lambda seed: search(bench, FREE_RUNNING, fault, seed),
+    )
+    return [Pair(ours.seconds, theirs.seconds, not theirs.caught) for ours, theirs in taken]
+
+
+def geometric_mean(pairs: Sequence[Pair]) -> Pair:
+    return Pair(
+        statistics.geometric_mean(pair.subject for pair in pairs),
+        statistics.geometric_mean(pair.baseline for pair in pairs),
+        any(pair.capped for pair in pairs),
+    )
+
+
+def describe(fault: str, pairs: Sequence[Pair]) -> str:
+    subject = statistics.median(pair.subject for pair in pairs)
+    baseline = statistics.median(pair.baseline for pair in pairs)
+    bound = "at least " if any(pair.capped for pair in pairs) else ""
+    return f"  {fault:34}{number(subject):>7} s against {bound}{number(baseline)} s"
+
+
+def summarise(title: str, races: dict[str, list[Pair]]) -> Figure:
+    return Figure(
+        f"Time to catch the {len(races)} faults that {title} (geometric mean)",
+        "s",
+        [geometric_mean(repeat) for repeat in zip(*races.values())],
+        target=100,
+        sooner=True,
+        note="\n".join(describe(fault, pairs) for fault, pairs in races.items()),
+    )
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    def seconds_free_running(fault: str) -> float:
+        return search(bench, FREE_RUNNING, fault, RANKING_SEEDS[0]).seconds
+
+    def schedules(fault: str) -> float:
+        return statistics.median(search(bench, EXPLORE, fault, s).schedules for s in RANKING_SEEDS)
+
+    listed = json.loads(bench.execute(bench.command, "list", "faults", "--json").output)
+    races: dict[str, list[Pair]] = {}
+    for title, effort in (
+        ("take free-running threads longest", seconds_free_running),
+        ("take explore the most schedules", schedules),
+    ):
+        say(f"ranking {len(listed)} faults")
+        hardest = hardest_quarter({fault["name"]: effort(fault["name"]) for fault in listed})
+        races |= {fault: race(bench, fault) for fault in hardest if fault not in races}
+        yield summarise(title, {fault: races[fault] for fault in hardest})
