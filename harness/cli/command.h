@@ -12,6 +12,9 @@ struct rdt_command {
 
 void rdt_command_register(const struct rdt_command *command);
 
+/* Returns @code, unless it is clean and standard output could not be written. */
+int rdt_command_flush(int code);
+
 #define RDT_COMMAND(command)                                              \
 	__attribute__((constructor)) static void register_##command(void) \
 	{                                                                 \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/util/exit_code.h"
 #include "harness/util/parse.h"
@@ -71,7 +72,7 @@ static char *store_list(const struct rdt_flag *flag, const char *value)
 	struct rdt_strings pieces = { 0 };
 	char *problem = NULL;
 
-	rdt_strings_split(&pieces, value, ", ");
+	rdt_strings_split(&pieces, value, flag->paths && access(value, F_OK) == 0 ? "" : ", ");
 	if (!pieces.count)
 		problem = rdt_format("expected %s", flag->value_name);
 	for (size_t i = 0; i < pieces.count && !problem; i++) {

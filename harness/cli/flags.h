@@ -27,6 +27,8 @@ struct rdt_flag {
 
 	/* For text and list: the values allowed, NULL-terminated. NULL allows any. */
 	const char *const *choices;
+	/* For list: a value that names a file is not split. */
+	bool paths;
 	/* For number. A max of zero means no limit. */
 	uint64_t min;
 	uint64_t max;

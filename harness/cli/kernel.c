@@ -47,7 +47,7 @@ static int fetch_main(int argc, char **argv)
 {
 	struct rdt_strings specs = { 0 };
 	const struct rdt_flag flags[] = {
-		{ "kernel", "K", "the same as giving K", .list = &specs },
+		{ "kernel", "K", "the same as giving K", .list = &specs, .paths = true },
 	};
 	const struct rdt_usage usage = {
 		.synopsis = "kernel fetch [K...]",

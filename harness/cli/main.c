@@ -1,7 +1,9 @@
 /* Finds the subcommand and hands over to it. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/cli/command.h"
 #include "harness/util/exit_code.h"
@@ -80,13 +82,29 @@ static int run_arguments(int argc, char **argv)
 	return dispatch(argc, argv);
 }
 
+/*
+ * The next file to be opened would take a closed stream's number. /dev/null takes it instead, the
+ * wrong way round, so that using the stream still fails.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int rdt_command_flush(int code)
+{
+	bool lost = fflush(stdout) || ferror(stdout);
+
+	if (!lost || code != RDT_EXIT_CLEAN)
+		return code;
+	rdt_complain("standard output could not be written");
+	return RDT_EXIT_ERROR;
+}
+
 int main(int argc, char **argv)
 {
-	int code = run_arguments(argc - 1, argv + 1);
-
-	if ((fflush(stdout) || ferror(stdout)) && code == RDT_EXIT_CLEAN) {
-		rdt_complain("standard output could not be written");
-		return RDT_EXIT_ERROR;
-	}
-	return code;
+	occupy_closed_streams();
+	return rdt_command_flush(run_arguments(argc - 1, argv + 1));
 }

@@ -114,7 +114,7 @@ static int replay_main(int argc, char **argv)
 	if (code == RDT_FLAGS_PARSED)
 		code = replay_folder(operands.items[0], &schedule, &rerun);
 	rdt_strings_free(&operands);
-	return code_for_git(code, argc, argv);
+	return code_for_git(rdt_command_flush(code), argc, argv);
 }
 
 static const struct rdt_command replay_command = {

@@ -235,7 +235,7 @@ static int triage_main(int argc, char **argv)
 		{ "known", "FILE", "more known findings", .text = &known_path },
 		{ "symbols", "PATH",
 		  "a vmlinux, a module or a kernel build folder, for source lines",
-		  .list = &symbols },
+		  .list = &symbols, .paths = true },
 	};
 	const struct rdt_usage usage = {
 		.synopsis = "triage [LOG] [FLAG...]",

@@ -112,6 +112,7 @@ test_bisect_is_not_fooled_by_a_crash_or_by_idle_tries() {
 	edit finding/rate.json '.rounds = 2000'
 	mend '"$tool" complete "$journal" 1000 1000 1000; exit'
 	expect_exit 0 rdmatorture replay finding --bisect
+	expect_exit 125 sh -c 'rdmatorture replay finding --bisect >/dev/full'
 	mend '"$tool" complete "$journal" 1000 1 1000; exit'
 	expect_exit 125 rdmatorture replay finding --bisect --tries 10
 	expect_output '10 clean tries and 10 rounds fall short'

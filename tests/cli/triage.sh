@@ -115,6 +115,10 @@ test_kernel_frames_get_source_lines() {
 		expect_output '^ +rxe_work +driver.c:2$'
 	done
 
+	cp -r tree 'a tree, copied'
+	expect_exit 1 rdmatorture triage --symbols 'a tree, copied' log
+	expect_output '^ +rxe_work +driver.c:2$'
+
 	printf 'BUG: bad\nCall Trace:\n rxe_work+0x5/0x400\n' >log
 	expect_exit 1 rdmatorture triage --symbols tree log
 	expect_no_output 'driver.c'

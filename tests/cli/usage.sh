@@ -70,6 +70,15 @@ test_unwritable_output_folder() {
 	refused 'cannot write results to /proc/out' run --out /proc/out
 }
 
+test_closed_standard_streams_are_not_taken_for_other_files() {
+	local status=0
+
+	rdmatorture run send-vs-flush --duration 50ms --out out <&- >&- 2>&- || status=$?
+	expect_json out/summary.json '.verdict == "pass"'
+	jq -e . out/events.jsonl >/dev/null || fail "what was printed went into events.jsonl"
+	((status == 99)) || fail "the output was lost, yet the run exited $status"
+}
+
 test_missing_device_is_never_a_pass() {
 	expect_exit 77 rdmatorture run --device absent0 --out out
 	expect_output 'no RDMA device absent0'
