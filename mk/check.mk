@@ -32,17 +32,20 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy
 
 -include $(wildcard $(TIDY_STAMPS:.ok=.d))
 
-.PHONY: test-programs format lint lint-format lint-tidy lint-shell
+.PHONY: test-programs format lint lint-format lint-layers lint-tidy lint-shell
 
 test-programs: $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 format:
 	@clang-format-19 -i $(C_FILES)
 
-lint: lint-format lint-tidy lint-shell
+lint: lint-format lint-layers lint-tidy lint-shell
 
 lint-format:
 	@clang-format-19 --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@ci/check-layers
 
 lint-tidy: $(TIDY_STAMPS)
 
