@@ -59,11 +59,8 @@ static void print_flag_table(const struct rdt_usage *usage)
 
 static char *check_choice(const struct rdt_flag *flag, const char *value)
 {
-	if (!flag->choices)
+	if (!flag->choices || rdt_is_one_of(value, flag->choices))
 		return NULL;
-	for (const char *const *choice = flag->choices; *choice; choice++)
-		if (strcmp(*choice, value) == 0)
-			return NULL;
 	return rdt_suggest(value, flag->choices);
 }
 

@@ -1,7 +1,6 @@
 /* rdmatorture list: the workloads, faults, designs and invariants. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
@@ -67,9 +66,8 @@ static int list_operands(const struct rdt_strings *operands, bool as_json)
 	const char *kind = operands->count == 1 ? operands->items[0] : "";
 	RDT_AUTOFREE char *remedy = rdt_suggest(kind, kinds);
 
-	for (size_t i = 0; kinds[i]; i++)
-		if (strcmp(kinds[i], kind) == 0)
-			return print_kind(kind, as_json);
+	if (rdt_is_one_of(kind, kinds))
+		return print_kind(kind, as_json);
 	if (kind[0])
 		rdt_complain("cannot list %s: %s", kind, remedy);
 	else

@@ -53,7 +53,7 @@ static char *choose_device(struct rdt_bench *bench)
 
 	free(bench->device);
 	if (job->kernel)
-		bench->device = rdt_format("%s0", job->stack);
+		bench->device = rdt_stack_guest_device(job->stack);
 	else if (driver && strcmp(driver, job->stack) == 0)
 		bench->device = rdt_format("%s", job->device);
 	else
@@ -121,8 +121,7 @@ enum rdt_exit_code rdt_bench_enter(struct rdt_bench *bench, const char *kernel,
 	*why = job->device ? choose_device(bench) : NULL;
 	if (*why)
 		return RDT_EXIT_UNAVAILABLE;
-	session->kernel_wish =
-		strcmp(job->stack, "siw") == 0 ? RDT_KERNEL_WITH_SIW : RDT_KERNEL_RXE_ONLY;
+	session->kernel_wish = rdt_stack_kernel_wish(job->stack);
 	code = rdt_session_enter(session, job, why);
 	if (code == RDT_EXIT_USAGE && !kernel && !rdma_core) {
 		rdt_append(

@@ -12,7 +12,7 @@
 #define LARGEST_FILE (16 << 20)
 
 /* A try lasts twice as long as the finding took to appear, within these bounds. */
-#define SHORTEST_CORE_TRY_MS 500
+#define SHORTEST_LIBRARY_TRY_MS 500
 #define SHORTEST_DEVICE_TRY_MS 2000
 #define LONGEST_TRY_MS 30000
 
@@ -33,13 +33,6 @@ static char *read_json(const char *folder, const char *name, json_t **value)
 static const char *text_or_null(const json_t *object, const char *key)
 {
 	return rdt_json_is(object, key, "") ? NULL : rdt_json_get_text(object, key);
-}
-
-static bool is_one_of(const char *word, const char *const *names)
-{
-	while (*names && strcmp(*names, word) != 0)
-		names++;
-	return *names != NULL;
 }
 
 /* Returns the first key whose value cannot be used, or NULL. */
@@ -76,11 +69,11 @@ static const char *find_bad_key(const struct rdt_job *job)
 		return "workload";
 	if (!job->stack)
 		return "stack";
-	if ((strcmp(job->stack, "core") == 0) != !job->device)
+	if (rdt_stack_is_library(job->stack) != !job->device)
 		return "device";
-	if (!is_one_of(job->sanitizer, rdt_sanitizer_names))
+	if (!rdt_is_one_of(job->sanitizer, rdt_sanitizer_names))
 		return "sanitizer";
-	if (!is_one_of(job->timing, rdt_timing_names))
+	if (!rdt_is_one_of(job->timing, rdt_timing_names))
 		return "timing";
 	if (!job->duration_ms || job->duration_ms > RDT_LONGEST_DURATION_MS)
 		return "duration_ms";
@@ -116,7 +109,7 @@ static char *read_files(struct rdt_lead *lead)
 static uint64_t choose_try_ms(const struct rdt_lead *lead)
 {
 	double twice_ms = 2000 * rdt_json_get_real(lead->finding_file, "seconds");
-	uint64_t shortest_ms = lead->job.device ? SHORTEST_DEVICE_TRY_MS : SHORTEST_CORE_TRY_MS;
+	uint64_t shortest_ms = lead->job.device ? SHORTEST_DEVICE_TRY_MS : SHORTEST_LIBRARY_TRY_MS;
 
 	/* A finding that a replay recorded has that replay's tries. */
 	if (rdt_json_get_bool(lead->job_file, "replayed"))

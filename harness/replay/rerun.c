@@ -22,8 +22,8 @@ static const char *find_conflict(const struct rdt_rerun *rerun, const struct rdt
 	if (rerun->minimize && rerun->bisect)
 		return "--minimize and --bisect are separate steps; minimize first";
 	if (!job->device && (rerun->kernel || rerun->rdma_core))
-		return "this finding is in the reference core, which uses neither --kernel nor --rdma-core";
-	if (rerun->kernel && strcmp(job->stack, "rxe") != 0 && strcmp(job->stack, "siw") != 0)
+		return "this finding's stack has no device, so it uses neither --kernel nor --rdma-core";
+	if (rerun->kernel && !rdt_stack_is_guest_driver(job->stack))
 		return "--kernel boots a guest, which has rxe and siw but not this finding's device";
 	if (rerun->bisect && job->device && job->kernel && !rerun->kernel && !rerun->rdma_core)
 		return "--bisect needs --kernel or --rdma-core, to say what is to be judged";

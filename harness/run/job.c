@@ -11,7 +11,6 @@
 /* A seed fixes the choices but not the threads' timing, so a second run gets time to spare. */
 #define SHORTEST_RERUN_S 30
 
-const char *const rdt_stack_names[] = { "core", "rxe", "siw", NULL };
 const char *const rdt_sanitizer_names[] = { "none", "thread", "address", NULL };
 const char *const rdt_timing_names[] = { "aimed", "random", NULL };
 
@@ -58,6 +57,7 @@ static void add_worker(struct rdt_strings *argv, const struct rdt_job *job)
 	RDT_AUTOFREE char *worker = rdt_worker_path(job->sanitizer);
 
 	rdt_strings_add(argv, "%s", worker);
+	add_text(argv, "--backend", job->device ? NULL : job->stack);
 	add_text(argv, "--device", job->device);
 	add_switch(argv, "--disposable", job->kernel != NULL);
 	add_number(argv, "--threads", job->threads);

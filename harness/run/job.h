@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "harness/recorder/recorder.h"
+#include "harness/run/stacks.h"
 #include "harness/util/text.h"
 
 #define RDT_JOB_FORMAT 1
@@ -14,16 +15,15 @@
 #define RDT_MOST_THREADS 256
 
 /* What a user may name. Each is NULL-terminated. */
-extern const char *const rdt_stack_names[];
 extern const char *const rdt_sanitizer_names[];
 extern const char *const rdt_timing_names[];
 
 /* Borrows its strings. */
 struct rdt_job {
 	const char *workload;
-	/* "core", or a device's driver. */
+	/* A library stack, or a device's driver. */
 	const char *stack;
-	/* NULL for the core. */
+	/* NULL for a library stack. */
 	const char *device;
 	/* The guest's, by name; NULL on the host. */
 	const char *kernel;
@@ -41,9 +41,9 @@ struct rdt_job {
 	bool stop_at_first;
 	bool fail_allocations;
 
-	/* A replay's: the id of the finding that ends the worker, and see
-	 * harness/worker/steering.h. */
+	/* A replay's: the id of the finding that ends the worker. */
 	const char *sought;
+	/* See harness/worker/steering.h. */
 	const char *favour;
 	const char *only;
 };

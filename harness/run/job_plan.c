@@ -1,7 +1,6 @@
 #include "harness/run/job_plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct crossing {
 	struct rdt_plan *plan;
@@ -49,12 +48,15 @@ static bool has_stack(const struct crossing *crossing, const char *stack)
 
 	if (named->count || values_of(crossing, RDT_KEY_DEVICES)->count)
 		return rdt_strings_contain(named, stack);
-	return has_kernel != (strcmp(stack, "core") == 0);
+	return has_kernel ? rdt_stack_is_guest_driver(stack) : rdt_stack_is_core(stack);
 }
 
 static bool has_driver(const struct crossing *crossing)
 {
-	return has_stack(crossing, "rxe") || has_stack(crossing, "siw");
+	for (const char *const *driver = rdt_guest_drivers; *driver; driver++)
+		if (has_stack(crossing, *driver))
+			return true;
+	return false;
 }
 
 static bool has_real_stack(const struct crossing *crossing)
@@ -66,7 +68,7 @@ static bool has_real_stack(const struct crossing *crossing)
 static const char *why_idle(const struct crossing *crossing, enum rdt_job_key key)
 {
 	if (key == RDT_KEY_FAULT || key == RDT_KEY_DESIGNS)
-		return has_stack(crossing, "core") ? NULL : "needs the stack core";
+		return has_stack(crossing, RDT_CORE_STACK) ? NULL : "needs the stack core";
 	if (key == RDT_KEY_KERNELS || (key == RDT_KEY_FAIL_ALLOCATIONS && is_on(crossing, key)))
 		return has_driver(crossing) ? NULL : "needs the stack rxe or siw";
 	if (key == RDT_KEY_RDMA_CORE)
@@ -134,23 +136,32 @@ static char *cross_threads(const struct crossing *crossing, struct rdt_request r
 	return problem;
 }
 
-static char *cross_stack(const struct crossing *crossing, struct rdt_request request,
-			 const char *stack)
+/* Takes those of @stacks that the section has. The fault and the designs go to the core alone. */
+static char *cross_stacks(const struct crossing *crossing, struct rdt_request request,
+			  const char *const *stacks)
 {
-	request.stacks = (struct rdt_strings){ (char **)&stack, 1 };
-	return has_stack(crossing, stack) ? cross_threads(crossing, request) : NULL;
+	char *problem = NULL;
+
+	for (; !problem && *stacks; stacks++) {
+		bool core = rdt_stack_is_core(*stacks);
+
+		request.stacks = (struct rdt_strings){ (char **)stacks, 1 };
+		request.job.fault = core ? nth_or(crossing, RDT_KEY_FAULT, 0, NULL) : NULL;
+		request.job.designs = core ? *values_of(crossing, RDT_KEY_DESIGNS) : nothing;
+		if (has_stack(crossing, *stacks))
+			problem = cross_threads(crossing, request);
+	}
+	return problem;
 }
 
 static char *cross_host(const struct crossing *crossing)
 {
 	const struct rdt_strings *devices = values_of(crossing, RDT_KEY_DEVICES);
-	struct rdt_request core = common_request(crossing), device = core;
+	struct rdt_request library = common_request(crossing), device = library;
 	char *problem;
 
-	core.job.rdma_core = NULL;
-	core.job.fault = nth_or(crossing, RDT_KEY_FAULT, 0, NULL);
-	core.job.designs = *values_of(crossing, RDT_KEY_DESIGNS);
-	problem = cross_stack(crossing, core, "core");
+	library.job.rdma_core = NULL;
+	problem = cross_stacks(crossing, library, rdt_library_stacks);
 	for (size_t i = 0; !problem && i < devices->count; i++) {
 		device.job.device = devices->items[i];
 		problem = cross_threads(crossing, device);
@@ -169,9 +180,7 @@ static char *cross_kernels(const struct crossing *crossing)
 	request.job.fail_allocations = is_on(crossing, RDT_KEY_FAIL_ALLOCATIONS);
 	for (size_t i = 0; !problem && (i == 0 || i < count); i++) {
 		request.job.kernel = chosen ? chosen : nth_or(crossing, RDT_KEY_KERNELS, i, NULL);
-		problem = cross_stack(crossing, request, "rxe");
-		if (!problem)
-			problem = cross_stack(crossing, request, "siw");
+		problem = cross_stacks(crossing, request, rdt_guest_drivers);
 	}
 	return problem;
 }

@@ -48,7 +48,7 @@ static void add_stack(struct rdt_plan *plan, const struct rdt_request *request, 
 
 	job->stack = stack;
 	job->device = NULL;
-	if (strcmp(stack, "core") == 0) {
+	if (rdt_stack_is_library(stack)) {
 		job->rdma_core = NULL;
 		job->fail_allocations = false;
 		add_stages(plan, request, stage);
@@ -57,7 +57,7 @@ static void add_stack(struct rdt_plan *plan, const struct rdt_request *request, 
 	if (!job->kernel && !job->fail_allocations)
 		device = rdt_device_of_driver(stack);
 	if (!device) {
-		device = rdt_format("%s0", stack);
+		device = rdt_stack_guest_device(stack);
 		job->kernel = job->kernel ? job->kernel : RDT_DEFAULT_KERNEL;
 	}
 	job->device = keep(plan, device);
@@ -96,21 +96,31 @@ static const char *add_device(struct rdt_plan *plan, const struct rdt_request *r
 	return stage.job.stack;
 }
 
+static size_t count_stacks(const struct rdt_request *request, bool (*is_of_kind)(const char *stack))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < request->stacks.count; i++)
+		count += is_of_kind(request->stacks.items[i]);
+	return count;
+}
+
 static const char *find_conflict(const struct rdt_request *request)
 {
 	const struct rdt_job *job = &request->job;
 	const char *needed = needed_sanitizer(job);
-	bool real = job->device || rdt_strings_contain(&request->stacks, "rxe") ||
-		    rdt_strings_contain(&request->stacks, "siw") ||
+	bool real = job->device || count_stacks(request, rdt_stack_is_guest_driver) ||
 		    (job->kernel && !request->stacks.count);
+	bool core_alone =
+		!real && count_stacks(request, rdt_stack_is_core) == request->stacks.count;
 
 	if (job->device && job->kernel)
 		return "--device names a device of this host, but --kernel boots a guest; use --stack with it";
 	if (job->device && job->fail_allocations)
 		return "--fail-allocations is for guests only; use --stack instead of --device";
-	if (real && job->fault)
+	if (!core_alone && job->fault)
 		return "--fault plants a fault in the reference core, so it needs --stack core alone";
-	if (real && job->designs.count)
+	if (!core_alone && job->designs.count)
 		return "--design is a choice in the reference core, so it needs --stack core alone";
 	if (!real && job->fail_allocations)
 		return "--fail-allocations fails a guest kernel's allocations; add --stack rxe or siw";
@@ -141,10 +151,11 @@ char *rdt_plan_add(struct rdt_plan *plan, const struct rdt_request *request, con
 			add_stack(plan, request, request->stacks.items[i]);
 	if (plan->stage_count > earlier)
 		return NULL;
+	if (!job->kernel)
+		add_stack(plan, request, RDT_CORE_STACK);
 	/* The core would pass without ever entering the kernel's RDMA code. */
-	add_stack(plan, request, job->kernel ? "rxe" : "core");
-	if (job->kernel)
-		add_stack(plan, request, "siw");
+	for (const char *const *driver = rdt_guest_drivers; job->kernel && *driver; driver++)
+		add_stack(plan, request, *driver);
 	return NULL;
 }
 
@@ -258,5 +269,5 @@ size_t rdt_stage_steps(const struct rdt_stage *stage, const json_t *catalog, con
 size_t rdt_stage_forecast(const struct rdt_stage *stage, const json_t *catalog,
 			  struct rdt_step **steps)
 {
-	return make_steps(stage, catalog, NULL, strcmp(stage->job.stack, "core") != 0, steps);
+	return make_steps(stage, catalog, NULL, !rdt_stack_is_core(stage->job.stack), steps);
 }

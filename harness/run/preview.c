@@ -86,7 +86,7 @@ void rdt_plan_print(const struct rdt_plan *plan, const json_t *catalog)
 			total_ms += steps[i].job.duration_ms;
 		}
 		runs += count;
-		real |= stage->job.device != NULL;
+		real |= !rdt_stack_is_core(stage->job.stack);
 		free(steps);
 	}
 	if (runs)

@@ -161,7 +161,7 @@ static char *check_stage(struct rdt_session *session, const struct rdt_job *job)
 static enum rdt_exit_code check_plan(struct rdt_session *session, const struct rdt_plan *plan)
 {
 	for (size_t i = 0; i < plan->stage_count; i++)
-		if (strcmp(plan->stages[i].job.stack, "siw") == 0)
+		if (rdt_stack_kernel_wish(plan->stages[i].job.stack) == RDT_KERNEL_WITH_SIW)
 			session->kernel_wish = RDT_KERNEL_WITH_SIW;
 	for (size_t i = 0; i < plan->stage_count; i++) {
 		RDT_AUTOFREE char *problem = check_stage(session, &plan->stages[i].job);

@@ -78,6 +78,13 @@ bool rdt_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+bool rdt_is_one_of(const char *word, const char *const *names)
+{
+	while (*names && strcmp(*names, word) != 0)
+		names++;
+	return *names != NULL;
+}
+
 void rdt_complain(const char *format, ...)
 {
 	va_list arguments;

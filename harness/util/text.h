@@ -22,6 +22,8 @@ void rdt_free_string(char **string);
 
 bool rdt_starts_with(const char *text, const char *prefix);
 bool rdt_ends_with(const char *text, const char *suffix);
+/* @names is NULL-terminated. */
+bool rdt_is_one_of(const char *word, const char *const *names);
 
 /* Prints "rdmatorture: ...\n" on standard error. Name the object, the cause and the remedy. */
 void rdt_complain(const char *format, ...) RDT_PRINTF(1, 2);

@@ -18,6 +18,7 @@
 #include "harness/worker/stacks.h"
 #include "harness/worker/steering.h"
 #include "harness/worker/watchdog.h"
+#include "lib/backends.h"
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
 #include "lib/oracle/violation.h"
@@ -40,6 +41,13 @@
 #define OPENING_NS (20 * RDT_SECOND)
 /* A call into a device costs about as much as this many of the cheapest system calls. */
 #define SYSTEM_CALLS_PER_CALL 150
+
+#define DECLARATION(name) extern const struct rdt_backend rdt_backend_##name;
+#define ADDRESS(name) &rdt_backend_##name,
+
+RDT_LIBRARY_BACKENDS(DECLARATION)
+static const struct rdt_backend *const backends[] = { &rdt_backend_verbs,
+						      RDT_LIBRARY_BACKENDS(ADDRESS) NULL };
 
 struct worker {
 	struct rdt_orders orders;
@@ -100,10 +108,10 @@ static bool has_proved_something(const struct rdt_run *run)
 	       (!run->workload->completions || rdt_load(&run->tally->exactly_once));
 }
 
-/* The core gives up rounds on purpose; a device that always does is no longer being tested. */
+/* The core gives up rounds on purpose; another stack that always does is not being tested. */
 static int check_setups(struct rdt_run *run)
 {
-	for (size_t at = 0; run->device && at < RDT_MAX_VARIANTS; at++) {
+	for (size_t at = 0; run->backend != &rdt_backend_core && at < RDT_MAX_VARIANTS; at++) {
 		const char *variant = run->workload->variants[at].name;
 
 		if (rdt_load(&run->setup_failures[at]) < MOST_SETUP_FAILURES)
@@ -267,7 +275,7 @@ int main(int argc, char **argv)
 			 .announce = announce },
 	};
 
-	if (!rdt_orders_parse(argc, argv, &rdt_backend_verbs, &worker.orders, &worker.run)) {
+	if (!rdt_orders_parse(argc, argv, backends, &worker.orders, &worker.run)) {
 		fprintf(stderr, "%s: %s. This is a part of rdmatorture: use \"rdmatorture run\".\n",
 			argv[0], worker.run.why);
 		return RDT_EXIT_USAGE;

@@ -10,6 +10,18 @@ static bool refuse(struct rdt_run *run, const char *what, const char *name)
 	return false;
 }
 
+static bool choose_backend(struct rdt_run *run, const struct rdt_backend *const *backends,
+			   const char *name)
+{
+	for (; backends && *backends; backends++) {
+		if (strcmp((*backends)->name, name) == 0) {
+			run->backend = *backends;
+			return true;
+		}
+	}
+	return refuse(run, "unknown back end", name);
+}
+
 static bool choose_design(struct rdt_run *run, const char *setting)
 {
 	for (size_t at = 0; at < run->backend->design_count; at++) {
@@ -73,13 +85,16 @@ static bool take_switch(const char *flag, struct rdt_orders *orders, struct rdt_
 	return false;
 }
 
-static bool take_value(const char *flag, const char *value, struct rdt_orders *orders,
+static bool take_value(const char *flag, const char *value,
+		       const struct rdt_backend *const *backends, struct rdt_orders *orders,
 		       struct rdt_run *run)
 {
 	if (strcmp(flag, "--workload") == 0) {
 		run->workload = rdt_workload_find(value);
 		return run->workload || refuse(run, "unknown workload", value);
 	}
+	if (strcmp(flag, "--backend") == 0)
+		return choose_backend(run, backends, value);
 	if (strcmp(flag, "--fault") == 0)
 		return choose_fault(run, value);
 	if (strcmp(flag, "--design") == 0)
@@ -107,7 +122,7 @@ static bool take_value(const char *flag, const char *value, struct rdt_orders *o
 	return true;
 }
 
-bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *verbs,
+bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *const *backends,
 		      struct rdt_orders *orders, struct rdt_run *run)
 {
 	for (int at = 1; at < argc; at++) {
@@ -115,12 +130,12 @@ bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *verbs,
 			continue;
 		if (at + 1 == argc)
 			return refuse(run, "unknown flag, or no value", argv[at]);
-		if (!take_value(argv[at], argv[at + 1], orders, run))
+		if (!take_value(argv[at], argv[at + 1], backends, orders, run))
 			return false;
 		at++;
 	}
-	if (run->device && verbs)
-		run->backend = verbs;
+	if (run->device && !choose_backend(run, backends, "verbs"))
+		return false;
 	fill_designs(run);
 	if (!orders->describe && !run->workload)
 		return refuse(run, "missing flag", "--workload");

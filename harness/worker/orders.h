@@ -16,10 +16,11 @@ struct rdt_orders {
 };
 
 /*
- * Fills in @orders, @run and rdt_pace. The caller has set run->backend to the core, and a device
- * selects @verbs. Returns false with the reason in run->why.
+ * Fills in @orders, @run and rdt_pace. The caller has set run->backend to the core. --backend,
+ * which must come before a fault or a design, selects another of the NULL-terminated @backends, and
+ * a device selects "verbs"; @backends may be NULL. Returns false with the reason in run->why.
  */
-bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *verbs,
+bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *const *backends,
 		      struct rdt_orders *orders, struct rdt_run *run);
 
 #endif

@@ -1,14 +1,20 @@
 # The free-running workers, one for each sanitizer.
 
 WORKER_PACKAGES := liburcu-memb librdmacm libibverbs libibumad libmnl jansson
+# A folder of lib/ that has a backend.c is a back end. Its backend.mk, if it has one, may add to
+# WORKER_PACKAGES, WORKER_LIBRARIES and SOURCE_FLAGS.
+BACKEND_FOLDERS := $(dir $(wildcard lib/*/backend.c))
+WORKER_LIBRARIES :=
+include $(wildcard $(BACKEND_FOLDERS:%=%backend.mk))
+
 WORKER_SOURCES := $(filter-out %/scheduled.c,$(wildcard harness/worker/*.c)) \
-	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c lib/verbs/*.c) \
+	$(wildcard lib/oracle/*.c lib/race/*.c $(BACKEND_FOLDERS:%=%*.c)) \
 	$(wildcard workloads/*.c workloads/kit/*.c workloads/verbs/*.c workloads/verbs/kit/*.c)
 
 # $(eval $(call worker,VARIANT))
 define worker
 $(LIBEXEC)/worker-$(1): $(call objects,$(1),$(WORKER_SOURCES))
-	$$(call link,$(1),$$(call package_libs,$$(WORKER_PACKAGES)))
+	$$(call link,$(1),$$(call package_libs,$$(WORKER_PACKAGES)) $$(WORKER_LIBRARIES))
 endef
 
 $(foreach name,plain thread address,$(eval $(call worker,$(name))))
