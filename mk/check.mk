@@ -5,8 +5,8 @@
 UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_SUBJECTS := $(filter-out %/main.c,$(sort $(COMMAND_SOURCES) \
-	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c)))
-UNIT_PACKAGES := cmocka liburcu-memb $(COMMAND_PACKAGES)
+	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c) lib/verbs/netlink.c lib/verbs/resources.c))
+UNIT_PACKAGES := cmocka liburcu-memb libmnl $(COMMAND_PACKAGES)
 
 $(BUILD)/obj/address/subjects.a: $(call objects,address,$(UNIT_SUBJECTS))
 	$(call show,archive,$@)rm -f $@ && $(AR) qcs $@ $^

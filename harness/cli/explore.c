@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
@@ -57,12 +56,11 @@ static const char *find_conflict(const struct rdt_quest *quest, const struct wis
 static void fill_defaults(struct rdt_quest *quest, const struct wishes *wishes)
 {
 	bool limited = quest->schedules || quest->duration_ms;
-	uint32_t seed = 1;
 
 	while (wishes->strategy && strcmp(wishes->strategy, strategies[quest->strategy]) != 0)
 		quest->strategy++;
 	if (!wishes->seeded)
-		quest->seed = getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : 1;
+		quest->seed = rdt_fresh_seed();
 	if (!quest->exhaustive && !limited)
 		quest->duration_ms = DEFAULT_DURATION_MS;
 	if (!quest->preemptions_required)
@@ -138,7 +136,7 @@ static int parse(int argc, char **argv, struct rdt_quest *quest, struct wishes *
 	const struct rdt_flag flags[] = {
 		{ "schedules", "N", "stop after this many in all", .number = &quest->schedules,
 		  .min = 1 },
-		{ "duration", "D", "stop after this long (10s, without --schedules)",
+		{ "duration", "TIME", "stop after this long (10s, without --schedules)",
 		  .duration_ms = &quest->duration_ms },
 		{ "seed", "S", "the same seed gives the same schedules (random)",
 		  .number = &quest->seed, .given = &wishes->seeded },

@@ -115,7 +115,7 @@ static int build_main(int argc, char **argv)
 	const char *profile = "plain", *source = NULL, *name = NULL;
 	uint64_t jobs = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 	const struct rdt_flag flags[] = {
-		{ "profile", "P",
+		{ "profile", "NAME",
 		  "plain (the default), kasan (with lockdep and debug objects) or kcsan",
 		  .text = &profile, .choices = rdt_kernel_profiles },
 		{ "source", "DIR", "your kernel tree, which is only read (default: Debian's 6.12)",
@@ -129,7 +129,7 @@ static int build_main(int argc, char **argv)
 		.synopsis = "kernel build [FLAG...]",
 		.description =
 			"Builds a small guest kernel with rxe and siw, in the cache. The first build takes\n"
-			"30 to 40 CPU minutes; later ones compile only what changed.",
+			"about 20 CPU minutes; later ones compile only what changed.",
 		.examples =
 			"rdmatorture kernel build --profile kasan\n"
 			"rdmatorture kernel build --profile kasan --source ~/linux --name my-fix\n",

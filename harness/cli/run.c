@@ -1,6 +1,5 @@
 /* rdmatorture run: free-running threads against the core, a device or a guest. */
 #include <stdlib.h>
-#include <sys/random.h>
 
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
@@ -9,7 +8,6 @@
 #include "harness/run/preview.h"
 #include "harness/run/shard.h"
 #include "harness/run/supervisor.h"
-#include "harness/util/clock.h"
 #include "harness/util/paths.h"
 
 #define DEFAULT_DURATION_MS 30000
@@ -27,18 +25,20 @@ struct options {
 	bool shaped;
 };
 
-static const char description[] =
-	"Races threads against an RDMA stack and judges every callback. With no WORKLOAD, runs all\n"
-	"that fit the stack; \"rdmatorture list workloads\" names them.\n";
-
-static const char examples[] =
-	"rdmatorture run --duration 10s\n"
-	"rdmatorture run --fault destroy-skips-wait --stop-at-first\n"
-	"rdmatorture run --sanitizer none,thread,address --threads 8\n"
-	"rdmatorture run --stack rxe,siw --duration 5m --out nightly\n"
-	"rdmatorture run recv-vs-flush --stack rxe --kernel linux-image-6.12.107+deb12-amd64\n"
-	"rdmatorture run --job nightly.job --shard 2/8 --dry-run\n"
-	"rdmatorture run --device mlx5_0 --rdma-core ~/rdma-core/build\n";
+static const struct rdt_usage usage = {
+	.synopsis = "run [WORKLOAD...] [FLAG...]",
+	.description =
+		"Races threads against an RDMA stack and judges every callback. With no WORKLOAD, runs all\n"
+		"that fit the stack; \"rdmatorture list workloads\" names them.\n",
+	.examples =
+		"rdmatorture run --duration 10s\n"
+		"rdmatorture run --fault destroy-skips-wait --stop-at-first\n"
+		"rdmatorture run --sanitizer none,thread,address --threads 8\n"
+		"rdmatorture run --stack rxe,siw --duration 5m --out nightly\n"
+		"rdmatorture run recv-vs-flush --stack rxe --kernel linux-image-6.12.107+deb12-amd64\n"
+		"rdmatorture run --job nightly.job --shard 2/8 --dry-run\n"
+		"rdmatorture run --device mlx5_0 --rdma-core ~/rdma-core/build\n",
+};
 
 static int parse_flags(int argc, char **argv, struct options *options)
 {
@@ -79,23 +79,11 @@ static int parse_flags(int argc, char **argv, struct options *options)
 		  .text = &options->out },
 	};
 	/* clang-format on */
-	const struct rdt_usage usage = {
-		.synopsis = "run [WORKLOAD...] [FLAG...]",
-		.description = description,
-		.examples = examples,
-		.flags = flags,
-		.flag_count = RDT_COUNT(flags),
-	};
+	struct rdt_usage with_flags = usage;
 
-	return rdt_flags_parse(&usage, argc, argv, &request->workloads);
-}
-
-/* Short enough to type. */
-static uint64_t fresh_seed(void)
-{
-	uint32_t seed;
-
-	return getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : (uint32_t)rdt_now_ms();
+	with_flags.flags = flags;
+	with_flags.flag_count = RDT_COUNT(flags);
+	return rdt_flags_parse(&with_flags, argc, argv, &request->workloads);
 }
 
 static char *plan_job_file(const struct options *options, const json_t *catalog,
@@ -174,7 +162,7 @@ static int run_main(int argc, char **argv)
 	struct options options = {
 		.request.job = { .timing = "aimed",
 				 .threads = RDT_DEFAULT_THREADS,
-				 .seed = fresh_seed(),
+				 .seed = rdt_fresh_seed(),
 				 .duration_ms = DEFAULT_DURATION_MS },
 	};
 	struct rdt_request *request = &options.request;

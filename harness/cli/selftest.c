@@ -5,6 +5,7 @@
 
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
+#include "harness/run/catalog.h"
 #include "harness/util/exit_code.h"
 #include "harness/util/files.h"
 #include "harness/util/interrupt.h"
@@ -25,31 +26,6 @@ struct selftest {
 	char *self;
 	char *folder;
 };
-
-/* Runs this program with @arguments, which it empties. Returns the status or a negative errno. */
-static int call_self(struct rdt_strings *arguments, char **output)
-{
-	struct rdt_spawn spawn = { .argv = arguments->items };
-	int status = rdt_process_capture(&spawn, output, output);
-
-	rdt_strings_free(arguments);
-	return status;
-}
-
-static json_t *list_faults(const struct selftest *test)
-{
-	struct rdt_strings arguments = { 0 };
-	RDT_AUTOFREE char *output = NULL;
-
-	rdt_strings_add(&arguments, "%s", test->self);
-	rdt_strings_add(&arguments, "list");
-	rdt_strings_add(&arguments, "faults");
-	rdt_strings_add(&arguments, "--json");
-	if (call_self(&arguments, &output) == 0)
-		return json_loads(output, 0, NULL);
-	fputs(output, stderr);
-	return NULL;
-}
 
 /* With no @fault, the control. Returns the summary; or NULL, having printed why. */
 static json_t *run_trial(const struct selftest *test, const char *fault)
@@ -72,7 +48,9 @@ static json_t *run_trial(const struct selftest *test, const char *fault)
 		rdt_strings_add(&arguments, "--sanitizer=%s", test->sanitizer);
 	if (fault)
 		rdt_strings_add(&arguments, "--fault=%s", fault);
-	status = call_self(&arguments, &output);
+	status = rdt_process_capture(&(struct rdt_spawn){ .argv = arguments.items }, &output,
+				     &output);
+	rdt_strings_free(&arguments);
 	if (status == RDT_EXIT_CLEAN || (status == RDT_EXIT_FINDING && fault))
 		return json_load_file(path, 0, NULL);
 	if (!rdt_interrupted())
@@ -161,46 +139,42 @@ static enum rdt_exit_code try_faults(const struct selftest *test, const json_t *
 }
 
 /* All the faults when none is named. NULL after a complaint. */
-static json_t *select_faults(json_t *all, const struct rdt_strings *names)
+static json_t *select_faults(const json_t *catalog, const struct rdt_strings *names)
 {
-	json_t *selected = names->count ? json_array() : json_incref(all);
-	struct rdt_strings known = { 0 };
-	const json_t *entry;
-	size_t at;
+	json_t *selected;
 
-	json_array_foreach(all, at, entry)
-		rdt_strings_add(&known, "%s", rdt_json_get_text(entry, "name"));
-	for (at = 0; selected && at < names->count; at++) {
-		json_t *fault = rdt_json_find(all, "name", names->items[at]);
-		RDT_AUTOFREE char *remedy = NULL;
+	if (!names->count)
+		return json_incref(json_object_get(catalog, "faults"));
+	selected = json_array();
+	for (size_t at = 0; at < names->count; at++) {
+		const char *name = names->items[at];
+		RDT_AUTOFREE char *problem =
+			rdt_catalog_check_core(catalog, name, &(struct rdt_strings){ 0 });
 
-		if (fault) {
-			if (!rdt_json_find(selected, "name", names->items[at]))
-				json_array_append(selected, fault);
-			continue;
+		if (problem) {
+			rdt_complain("%s", problem);
+			json_decref(selected);
+			return NULL;
 		}
-		remedy = rdt_suggest(names->items[at], (const char *const *)known.items);
-		rdt_complain("unknown fault \"%s\": %s", names->items[at], remedy);
-		json_decref(selected);
-		selected = NULL;
+		if (!rdt_json_find(selected, "name", name))
+			json_array_append(selected, rdt_catalog_find(catalog, "faults", name));
 	}
-	rdt_strings_free(&known);
 	return selected;
 }
 
 static enum rdt_exit_code try_in_folder(struct selftest *test, const json_t *faults,
 					const char *out)
 {
-	const char *temporary = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+	int err = out ? rdt_folder_make(out) : rdt_folder_make_temporary("selftest", &test->folder);
 	enum rdt_exit_code code;
 
-	test->folder = out ? rdt_format("%s", out) :
-			     rdt_format("%s/rdmatorture-selftest-XXXXXX", temporary);
-	if (out ? rdt_folder_make(out) != 0 : !mkdtemp(test->folder)) {
-		rdt_complain("cannot make the folder %s: name a writable one with --out",
-			     test->folder);
+	if (err) {
+		rdt_complain("cannot make %s: %s; name a writable folder with --out",
+			     out ? out : "a temporary folder", strerror(-err));
 		return RDT_EXIT_USAGE;
 	}
+	if (out)
+		test->folder = rdt_format("%s", out);
 	code = try_faults(test, faults);
 	if (!out)
 		rdt_tree_remove(test->folder);
@@ -209,15 +183,18 @@ static enum rdt_exit_code try_in_folder(struct selftest *test, const json_t *fau
 
 static int selftest(struct selftest *test, const struct rdt_strings *names, const char *out)
 {
-	json_t *all = list_faults(test), *faults;
+	json_t *catalog, *faults;
+	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
 	enum rdt_exit_code code;
 
-	if (!json_array_size(all))
+	if (problem) {
+		rdt_complain("%s", problem);
 		return RDT_EXIT_ERROR;
-	faults = select_faults(all, names);
+	}
+	faults = select_faults(catalog, names);
 	code = faults ? try_in_folder(test, faults, out) : RDT_EXIT_USAGE;
 	json_decref(faults);
-	json_decref(all);
+	json_decref(catalog);
 	return code;
 }
 
@@ -232,7 +209,7 @@ static int selftest_main(int argc, char **argv)
 		  .on = &test.free_running },
 		{ "sanitizer", "NAME", "thread; or, when free-running, address",
 		  .text = &test.sanitizer, .choices = sanitizers },
-		{ "duration", "D", "how long to search for each fault (10s)",
+		{ "duration", "TIME", "how long to search for each fault (10s)",
 		  .duration_ms = &test.duration_ms },
 		{ "seed", "S", "the seed of every search (1)", .number = &test.seed },
 		{ "out", "DIR", "keep the results, in a folder for each fault", .text = &out },

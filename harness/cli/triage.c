@@ -1,5 +1,4 @@
-/* rdmatorture triage: from a pasted report to its signature, and to a command that may repeat it.
- */
+/* rdmatorture triage: from a pasted report to its signature, and a command that may repeat it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -264,7 +263,7 @@ static int triage_main(int argc, char **argv)
 
 static const struct rdt_command triage_command = {
 	.name = "triage",
-	.summary = "Identify a pasted kernel or sanitizer report",
+	.summary = "identify a pasted kernel or sanitizer report",
 	.main = triage_main,
 };
 RDT_COMMAND(triage_command);

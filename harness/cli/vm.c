@@ -238,7 +238,7 @@ static int parse(int argc, char **argv, struct request *request, bool *gdb)
 		  .number = &cpus, .min = 1, .max = 64 },
 		{ "memory", "MIB", "the guest's memory (default 2048)", .number = &memory_mib,
 		  .min = 256, .max = 1 << 20 },
-		{ "boot-timeout", "D", "give up on a guest that is not up by then",
+		{ "boot-timeout", "TIME", "give up on a guest that is not up by then",
 		  .duration_ms = &request->guest.boot_timeout_ms },
 	};
 	const struct rdt_usage usage = {

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "harness/findings/output.h"
 #include "harness/findings/parts.h"
 #include "harness/util/json.h"
-#include "harness/util/quote.h"
+#include "harness/util/text.h"
 
 bool rdt_merge_add(struct rdt_merge *merge, json_t *event)
 {
@@ -18,10 +19,8 @@ bool rdt_merge_add(struct rdt_merge *merge, json_t *event)
 
 static void move_replay(json_t *finding, const char *out)
 {
-	RDT_AUTOFREE char *folder =
-		rdt_format("%s/findings/%s", out, rdt_json_get_text(finding, "id"));
 	RDT_AUTOFREE char *replay =
-		rdt_shell_join((char *[]){ "rdmatorture", "replay", folder, NULL });
+		rdt_output_replay_command(out, rdt_json_get_text(finding, "id"));
 
 	if (rdt_starts_with(rdt_json_get_text(finding, "replay"), "rdmatorture replay "))
 		json_object_set_new(finding, "replay", rdt_json_text(replay));

@@ -8,6 +8,7 @@
 
 #include "harness/findings/results.h"
 #include "harness/util/files.h"
+#include "harness/util/quote.h"
 #include "harness/util/text.h"
 
 /* Returns a descriptor, -EEXIST if the folder is in use, or another negative errno. */
@@ -70,4 +71,11 @@ int rdt_output_claim(const char *wanted, char **folder)
 	free(*folder);
 	*folder = NULL;
 	return -1;
+}
+
+char *rdt_output_replay_command(const char *folder, const char *id)
+{
+	RDT_AUTOFREE char *own = rdt_format("%s/findings/%s", folder, id);
+
+	return rdt_shell_join((char *[]){ "rdmatorture", "replay", own, NULL });
 }

@@ -1,4 +1,4 @@
-/* Claims an output folder, so that no two commands ever write to the same one. */
+/* An output folder. No two commands ever write to the same one. */
 #ifndef RDT_FINDINGS_OUTPUT_H
 #define RDT_FINDINGS_OUTPUT_H
 
@@ -10,5 +10,8 @@
  * Return: a descriptor that appends to the file; or -1, the complaint being printed.
  */
 int rdt_output_claim(const char *wanted, char **folder);
+
+/* The shell command that replays finding @id of the output @folder. The caller frees it. */
+char *rdt_output_replay_command(const char *folder, const char *id);
 
 #endif

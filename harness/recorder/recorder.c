@@ -278,9 +278,7 @@ static json_t *history_json(const struct rdt_finding *finding)
 static json_t *replay_json(const struct rdt_recorder *recorder, const struct rdt_finding *finding,
 			   const char *id)
 {
-	RDT_AUTOFREE char *folder = rdt_format("%s/findings/%s", recorder->folder, id);
-	RDT_AUTOFREE char *standard =
-		rdt_shell_join((char *[]){ "rdmatorture", "replay", folder, NULL });
+	RDT_AUTOFREE char *standard = rdt_output_replay_command(recorder->folder, id);
 
 	return rdt_json_text(finding->replay ? finding->replay : standard);
 }

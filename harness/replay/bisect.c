@@ -23,20 +23,19 @@ static enum rdt_bisect_verdict cannot_tell(const char *why)
 	return RDT_BISECT_CANNOT_TELL;
 }
 
-/* Were that the very kernel under test, a hit would still be a hit, and none would teach nothing.
- */
-static void measure_where_found(struct rdt_bench *bench)
+/* If that is the kernel under test, a hit is still a hit, and no hit teaches nothing. */
+static void measure_where_found(struct rdt_replayer *replayer)
 {
 	RDT_AUTOFREE char *why = NULL;
 	struct rdt_tries tries;
 
 	rdt_progress_say("No hit rate is known yet; measuring it where the finding was made");
-	if (rdt_bench_enter(bench, NULL, NULL, &why) != RDT_EXIT_CLEAN) {
+	if (rdt_replayer_enter(replayer, NULL, NULL, &why) != RDT_EXIT_CLEAN) {
 		rdt_complain("%s", why);
 		return;
 	}
-	tries = rdt_bench_measure(bench, &bench->job, RDT_DEFAULT_TRIES);
-	rdt_bench_learn(bench, &tries);
+	tries = rdt_replayer_measure(replayer, &replayer->job, RDT_DEFAULT_TRIES);
+	rdt_replayer_learn(replayer, &tries);
 	rdt_tries_free(&tries);
 }
 
@@ -89,10 +88,10 @@ static enum rdt_bisect_verdict conclude(const struct rdt_tries *tries, const str
 	return RDT_BISECT_GOOD;
 }
 
-static enum rdt_bisect_verdict judge(struct rdt_bench *bench, uint64_t most_tries)
+static enum rdt_bisect_verdict judge(struct rdt_replayer *replayer, uint64_t most_tries)
 {
-	const struct rdt_rate *rate = &bench->lead->rate;
-	struct rdt_tries tries = rdt_bench_tries(bench, &bench->job);
+	const struct rdt_rate *rate = &replayer->lead->rate;
+	struct rdt_tries tries = rdt_replayer_tries(replayer, &replayer->job);
 	struct need need = { .tries = RDT_DEFAULT_TRIES };
 	enum rdt_bisect_verdict verdict;
 
@@ -102,25 +101,25 @@ static enum rdt_bisect_verdict judge(struct rdt_bench *bench, uint64_t most_trie
 	while (tries.rate.tries < most_tries && !is_over(&tries, need))
 		rdt_tries_add(&tries);
 	rdt_progress_clear();
-	verdict = conclude(&tries, bench->lead, need);
+	verdict = conclude(&tries, replayer->lead, need);
 	rdt_tries_free(&tries);
 	return verdict;
 }
 
-enum rdt_bisect_verdict rdt_bisect(struct rdt_bench *bench, const char *kernel,
+enum rdt_bisect_verdict rdt_bisect(struct rdt_replayer *replayer, const char *kernel,
 				   const char *rdma_core, uint64_t most_tries)
 {
 	RDT_AUTOFREE char *why = NULL;
 	/* First, so that a mistyped name costs no measurement. */
-	enum rdt_exit_code code = rdt_bench_enter(bench, kernel, rdma_core, &why);
+	enum rdt_exit_code code = rdt_replayer_enter(replayer, kernel, rdma_core, &why);
 
-	if (code == RDT_EXIT_CLEAN && !bench->lead->rate.hits && (kernel || rdma_core)) {
-		measure_where_found(bench);
-		code = rdt_bench_enter(bench, kernel, rdma_core, &why);
+	if (code == RDT_EXIT_CLEAN && !replayer->lead->rate.hits && (kernel || rdma_core)) {
+		measure_where_found(replayer);
+		code = rdt_replayer_enter(replayer, kernel, rdma_core, &why);
 	}
 	if (code == RDT_EXIT_USAGE) {
 		rdt_complain("%s", why);
 		return RDT_BISECT_USAGE;
 	}
-	return code == RDT_EXIT_CLEAN ? judge(bench, most_tries) : cannot_tell(why);
+	return code == RDT_EXIT_CLEAN ? judge(replayer, most_tries) : cannot_tell(why);
 }

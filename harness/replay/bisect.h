@@ -2,7 +2,7 @@
 #ifndef RDT_REPLAY_BISECT_H
 #define RDT_REPLAY_BISECT_H
 
-#include "harness/replay/bench.h"
+#include "harness/replay/replayer.h"
 
 /* Its exit codes. */
 enum rdt_bisect_verdict {
@@ -16,7 +16,7 @@ enum rdt_bisect_verdict {
 
 /* Judges @kernel and @rdma_core, either of which may be NULL, in at most @most_tries, and says why.
  */
-enum rdt_bisect_verdict rdt_bisect(struct rdt_bench *bench, const char *kernel,
+enum rdt_bisect_verdict rdt_bisect(struct rdt_replayer *replayer, const char *kernel,
 				   const char *rdma_core, uint64_t most_tries);
 
 #endif

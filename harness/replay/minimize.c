@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/findings/output.h"
 #include "harness/report/progress.h"
 #include "harness/run/catalog.h"
 #include "harness/util/json.h"
@@ -25,7 +26,7 @@ struct shape {
 };
 
 struct minimizer {
-	struct rdt_bench *bench;
+	struct rdt_replayer *replayer;
 	uint64_t tries_for_a_cut;
 	struct shape shape;
 	/* The words of the job's favour and of its limits, and strings that shapes point to. */
@@ -52,7 +53,7 @@ static const char *keep(struct minimizer *minimizer, const char *text)
 
 static struct rdt_job job_of(struct minimizer *minimizer, const struct shape *shape)
 {
-	struct rdt_job job = minimizer->bench->job;
+	struct rdt_job job = minimizer->replayer->job;
 	RDT_AUTOFREE char *only = NULL;
 
 	if (shape->variant)
@@ -72,7 +73,7 @@ static bool try_cut(struct minimizer *minimizer, struct shape shape, char *what)
 {
 	RDT_AUTOFREE char *words = what;
 	const struct rdt_job job = job_of(minimizer, &shape);
-	struct rdt_tries tries = rdt_bench_tries(minimizer->bench, &job);
+	struct rdt_tries tries = rdt_replayer_tries(minimizer->replayer, &job);
 	const struct rdt_rate *rate = &tries.rate;
 	bool stands;
 
@@ -106,9 +107,10 @@ static void cut_threads(struct minimizer *minimizer)
 /* The finding's own variant comes first, but a sanitizer's report may have lagged behind it. */
 static void cut_variants(struct minimizer *minimizer)
 {
-	const struct rdt_bench *bench = minimizer->bench;
+	const struct rdt_replayer *replayer = minimizer->replayer;
 	const json_t *variants = json_object_get(
-		rdt_catalog_find(bench->catalog, "workloads", bench->job.workload), "variants");
+		rdt_catalog_find(replayer->catalog, "workloads", replayer->job.workload),
+		"variants");
 	const char *favoured = value_in(&minimizer->favour, "variant=");
 	struct shape shape = minimizer->shape;
 	size_t count = json_array_size(variants), first = 0;
@@ -188,15 +190,14 @@ static void cut_disruptions(struct minimizer *minimizer)
 	shape.fail_allocations = false;
 	if (minimizer->shape.fail_allocations)
 		try_cut(minimizer, shape, rdt_format("no failed allocations"));
-	if (!minimizer->bench->job.device)
+	if (!minimizer->replayer->job.device)
 		cut_mischief(minimizer);
 }
 
 static void announce(const struct rdt_job *job, const struct rdt_rate *rate, const char *out)
 {
 	RDT_AUTOFREE char *folder = rdt_format("%s/findings/%s", out, job->sought);
-	RDT_AUTOFREE char *command =
-		rdt_shell_join((char *[]){ "rdmatorture", "replay", folder, NULL });
+	RDT_AUTOFREE char *command = rdt_output_replay_command(out, job->sought);
 	RDT_AUTOFREE char *text = rdt_format(
 		"The smaller reproducer has %" PRIu64 " threads%s%s:\n  %s\n", job->threads,
 		job->only ? " and only " : "", job->only ? job->only : "", command);
@@ -212,15 +213,15 @@ static enum rdt_exit_code record_result(struct minimizer *minimizer, uint64_t co
 					const char *out)
 {
 	const struct rdt_job job = job_of(minimizer, &minimizer->shape);
-	enum rdt_exit_code code = rdt_bench_record(minimizer->bench, out);
+	enum rdt_exit_code code = rdt_replayer_record(minimizer->replayer, out);
 	struct rdt_tries tries;
 
 	if (code != RDT_EXIT_CLEAN)
 		return code;
-	tries = rdt_bench_measure(minimizer->bench, &job, count);
+	tries = rdt_replayer_measure(minimizer->replayer, &job, count);
 	if (tries.rate.hits)
 		announce(&job, &tries.rate,
-			 rdt_recorder_folder(minimizer->bench->session.recorder));
+			 rdt_recorder_folder(minimizer->replayer->session.recorder));
 	else
 		printf("The cuts did not hold up: keep to the original, or try a longer --duration.\n");
 	rdt_tries_free(&tries);
@@ -229,7 +230,7 @@ static enum rdt_exit_code record_result(struct minimizer *minimizer, uint64_t co
 
 static void begin(struct minimizer *minimizer, const struct rdt_rate *rate)
 {
-	const struct rdt_job *job = &minimizer->bench->job;
+	const struct rdt_job *job = &minimizer->replayer->job;
 	uint64_t tries = (rate->tries * 2 * HITS_TO_KEEP + rate->hits - 1) / rate->hits;
 
 	minimizer->tries_for_a_cut = tries < MOST_TRIES_FOR_A_CUT ? tries : MOST_TRIES_FOR_A_CUT;
@@ -246,10 +247,10 @@ static void begin(struct minimizer *minimizer, const struct rdt_rate *rate)
 			 HITS_TO_KEEP, minimizer->tries_for_a_cut);
 }
 
-enum rdt_exit_code rdt_minimize(struct rdt_bench *bench, const struct rdt_rate *rate,
+enum rdt_exit_code rdt_minimize(struct rdt_replayer *replayer, const struct rdt_rate *rate,
 				uint64_t count, const char *out)
 {
-	struct minimizer minimizer = { .bench = bench };
+	struct minimizer minimizer = { .replayer = replayer };
 	enum rdt_exit_code code = RDT_EXIT_FINDING;
 
 	begin(&minimizer, rate);

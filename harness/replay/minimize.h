@@ -2,13 +2,13 @@
 #ifndef RDT_REPLAY_MINIMIZE_H
 #define RDT_REPLAY_MINIMIZE_H
 
-#include "harness/replay/bench.h"
+#include "harness/replay/replayer.h"
 
 /*
- * Starts from the bench's job, whose tries gave @rate, with at least one hit. Records @count tries
- * of the result in @out, whose finding is then the smaller reproducer. Returns the exit code.
+ * Starts from the replayer's job, whose tries gave @rate, with at least one hit. Records @count
+ * tries of the result in @out, whose finding is then the smaller reproducer. Returns the exit code.
  */
-enum rdt_exit_code rdt_minimize(struct rdt_bench *bench, const struct rdt_rate *rate,
+enum rdt_exit_code rdt_minimize(struct rdt_replayer *replayer, const struct rdt_rate *rate,
 				uint64_t count, const char *out);
 
 #endif

@@ -78,46 +78,46 @@ static enum rdt_exit_code conclude(const struct rdt_tries *tries)
 	return RDT_EXIT_CLEAN;
 }
 
-static enum rdt_exit_code measure(const struct rdt_rerun *rerun, struct rdt_bench *bench,
+static enum rdt_exit_code measure(const struct rdt_rerun *rerun, struct rdt_replayer *replayer,
 				  const char *rdma_core)
 {
 	uint64_t count = rerun->tries ? rerun->tries : RDT_DEFAULT_TRIES;
 	RDT_AUTOFREE char *why = NULL;
 	RDT_AUTOFREE char *place = NULL;
-	enum rdt_exit_code code = rdt_bench_enter(bench, rerun->kernel, rdma_core, &why);
+	enum rdt_exit_code code = rdt_replayer_enter(replayer, rerun->kernel, rdma_core, &why);
 	struct rdt_tries tries;
 
 	if (code != RDT_EXIT_CLEAN) {
 		rdt_complain("%s", why);
 		return code;
 	}
-	tries = rdt_bench_measure(bench, &bench->job, count);
-	rdt_bench_learn(bench, &tries);
+	tries = rdt_replayer_measure(replayer, &replayer->job, count);
+	rdt_replayer_learn(replayer, &tries);
 	code = conclude(&tries);
 	if (rerun->minimize && tries.rate.hits && !tries.stuck) {
 		place = place_for_minimized(rerun);
-		code = rdt_minimize(bench, &tries.rate, count, place);
+		code = rdt_minimize(replayer, &tries.rate, count, place);
 	}
 	rdt_tries_free(&tries);
 	return code;
 }
 
-static int use_bench(const struct rdt_rerun *rerun, struct rdt_lead *lead,
-		     const struct rdt_known_list *known)
+static int use_replayer(const struct rdt_rerun *rerun, struct rdt_lead *lead,
+			const struct rdt_known_list *known)
 {
 	RDT_AUTOFREE char *rdma_core =
 		rerun->rdma_core ? rdt_path_absolute(rerun->rdma_core) : NULL;
-	struct rdt_bench bench = { .lead = lead, .known = known, .argv = rerun->argv };
+	struct rdt_replayer replayer = { .lead = lead, .known = known, .argv = rerun->argv };
 	int code;
 
 	rdt_interrupt_catch();
-	code = rdt_bench_record(&bench, rerun->out);
+	code = rdt_replayer_record(&replayer, rerun->out);
 	if (code == RDT_EXIT_CLEAN && rerun->bisect)
-		code = rdt_bisect(&bench, rerun->kernel, rdma_core,
+		code = rdt_bisect(&replayer, rerun->kernel, rdma_core,
 				  rerun->tries ? rerun->tries : RDT_MOST_BISECT_TRIES);
 	else if (code == RDT_EXIT_CLEAN)
-		code = measure(rerun, &bench, rdma_core);
-	rdt_bench_end(&bench);
+		code = measure(rerun, &replayer, rdma_core);
+	rdt_replayer_end(&replayer);
 	return code;
 }
 
@@ -140,7 +140,7 @@ int rdt_rerun(const struct rdt_rerun *rerun)
 		shown = rdt_printable(problem);
 		rdt_complain("%s", shown);
 	} else {
-		code = use_bench(rerun, &lead, &known);
+		code = use_replayer(rerun, &lead, &known);
 	}
 	rdt_known_free(&known);
 	rdt_lead_free(&lead);

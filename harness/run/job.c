@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 
+#include "harness/util/clock.h"
 #include "harness/util/json.h"
 #include "harness/util/parse.h"
 #include "harness/util/paths.h"
@@ -13,6 +15,13 @@
 
 const char *const rdt_sanitizer_names[] = { "none", "thread", "address", NULL };
 const char *const rdt_timing_names[] = { "aimed", "random", NULL };
+
+uint64_t rdt_fresh_seed(void)
+{
+	uint32_t seed;
+
+	return getrandom(&seed, sizeof(seed), 0) == sizeof(seed) ? seed : (uint32_t)rdt_now_ms();
+}
 
 static void add_text(struct rdt_strings *argv, const char *flag, const char *value)
 {

@@ -48,6 +48,9 @@ struct rdt_job {
 	const char *only;
 };
 
+/* For a command that was given none. It is short enough to type. */
+uint64_t rdt_fresh_seed(void);
+
 /* The path of the worker for @sanitizer. The caller frees it. */
 char *rdt_worker_path(const char *sanitizer);
 

@@ -26,8 +26,7 @@ struct rdt_witness {
 
 	/* How long this one has; the caller keeps it current. */
 	uint64_t running_ms;
-	/* The caller stopped it for a finding, so half a report is no more than a wrong signature.
-	 */
+	/* The caller stopped it for a finding, so half a report would be a wrong signature. */
 	bool silenced;
 
 	bool new_finding;

@@ -84,8 +84,7 @@ static void take_step(enum step step, struct rdt_cm_id *id, struct end *end, boo
 	} else if (step == DISCONNECT) {
 		rdt_cm_disconnect(id);
 	} else if (step == REJECT && passive && !end->started) {
-		/* A reject after an accept is reject-after-accept's business: it can halt the
-		 * kernel. */
+		/* Never after an accept, which can halt the kernel: see reject-after-accept. */
 		rdt_cm_reject(id);
 	} else if (step == SEND && end->established && id->traffic && !end->sent) {
 		end->sent = true;

@@ -1,0 +1,53 @@
+/* A session that is set up for one finding's tries, and records them without a word. */
+#ifndef RDT_REPLAY_REPLAYER_H
+#define RDT_REPLAY_REPLAYER_H
+
+#include "harness/findings/known.h"
+#include "harness/replay/lead.h"
+#include "harness/replay/tries.h"
+
+#define RDT_DEFAULT_TRIES 20
+
+/* The caller sets the first three fields, and zeroes the rest. */
+struct rdt_replayer {
+	struct rdt_lead *lead;
+	const struct rdt_known_list *known;
+	/* The command's arguments, for the record. */
+	char *const *argv;
+
+	struct rdt_session session;
+	/* The lead's job, as it runs here. */
+	struct rdt_job job;
+	json_t *catalog;
+	char *device;
+	/* The folder of records that nobody asked for. */
+	char *scratch;
+};
+
+/* Ends the record so far, and starts one in @out, or in a temporary folder if that is NULL. */
+enum rdt_exit_code rdt_replayer_record(struct rdt_replayer *replayer, const char *out);
+
+/**
+ * rdt_replayer_enter() - make the stack ready, and say what will run
+ * @kernel: instead of the lead's, or NULL
+ * @rdma_core: likewise
+ * @why: on failure, a new string
+ *
+ * Return: RDT_EXIT_CLEAN; RDT_EXIT_USAGE if @kernel or @rdma_core names nothing; else another code.
+ */
+enum rdt_exit_code rdt_replayer_enter(struct rdt_replayer *replayer, const char *kernel,
+				      const char *rdma_core, char **why);
+
+/* A series with no tries yet. @job is the replayer's, or a smaller one. */
+struct rdt_tries rdt_replayer_tries(struct rdt_replayer *replayer, const struct rdt_job *job);
+
+/* Makes @count tries and prints the hit rate. The caller frees the result. */
+struct rdt_tries rdt_replayer_measure(struct rdt_replayer *replayer, const struct rdt_job *job,
+				      uint64_t count);
+
+/* Stores the rate of @tries as the lead's, unless it has no hit or rests on fewer tries. */
+void rdt_replayer_learn(struct rdt_replayer *replayer, const struct rdt_tries *tries);
+
+void rdt_replayer_end(struct rdt_replayer *replayer);
+
+#endif
