@@ -61,10 +61,26 @@ static char *escape(const char *value)
 #define ADD_OPTION(argv, flag, ...) \
 	(rdt_strings_add(argv, flag), rdt_strings_add(argv, __VA_ARGS__))
 
-static unsigned int default_cpus(void)
+/* 0 if there are too many to count. */
+static int host_cpus(void)
 {
 	cpu_set_t allowed;
-	int count = sched_getaffinity(0, sizeof(allowed), &allowed) ? 0 : CPU_COUNT(&allowed);
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) ? 0 : CPU_COUNT(&allowed);
+}
+
+/*
+ * With a thread for each CPU and one processor for them all, a CPU that spins on another burns a
+ * whole time slice. One thread goes on to the next CPU at once.
+ */
+static const char *emulator(void)
+{
+	return host_cpus() == 1 ? "tcg,thread=single" : "tcg,thread=multi";
+}
+
+static unsigned int default_cpus(void)
+{
+	int count = host_cpus();
 
 	if (count < FEWEST_DEFAULT_CPUS)
 		return FEWEST_DEFAULT_CPUS;
@@ -79,7 +95,7 @@ static void add_machine(const struct rdt_qemu_setup *setup, struct rdt_strings *
 	rdt_strings_split(argv, "-nodefaults -no-user-config -no-reboot -display none -nic none",
 			  " ");
 	ADD_OPTION(argv, "-machine", "pc,usb=off,smm=off");
-	ADD_OPTION(argv, "-accel", setup->kvm ? "kvm" : "tcg,thread=multi");
+	ADD_OPTION(argv, "-accel", "%s", setup->kvm ? "kvm" : emulator());
 	ADD_OPTION(argv, "-cpu", setup->kvm ? "host" : EMULATED_CPU);
 	ADD_OPTION(argv, "-smp", "%u", options->cpus ? options->cpus : default_cpus());
 	ADD_OPTION(argv, "-m", "%u",

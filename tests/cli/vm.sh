@@ -195,3 +195,18 @@ test_bad_usage_is_refused() {
 	expect_exit 2 rdmatorture vm --kernel . -- true
 	expect_output 'neither a kernel build folder'
 }
+
+test_one_processor_emulates_both_cpus_on_one_thread() {
+	local processor
+
+	fetch_kernel
+	processor=$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+	mkdir spy
+	printf '#!/bin/sh\nprintf "%%s\\n" "$@" >"${0%%/*}/arguments"\nexec %s "$@"\n' \
+		"$(command -v qemu-system-x86_64)" >spy/qemu-system-x86_64
+	chmod +x spy/qemu-system-x86_64
+	PATH=$PWD/spy:$PATH RDMATORTURE_ACCEL=tcg RDMATORTURE_COLD_BOOT=1 \
+		taskset -c "$processor" rdmatorture vm -- nproc >cpus
+	[[ $(<cpus) == 2 ]] || fail "the guest has $(<cpus) CPUs"
+	grep -qx 'tcg,thread=single' spy/arguments || fail "QEMU got: $(<spy/arguments)"
+}
