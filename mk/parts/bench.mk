@@ -14,6 +14,11 @@ $(BENCH)/launch $(BENCH)/four_threads: $(BENCH)/%: $(call objects,plain,tests/be
 $(BENCH)/%-scheduled: tests/bench/%.c $(LIBEXEC)/worker-scheduled | $(COMMAND)
 	$(call show,link,$@)mkdir -p $(@D) && $(COMMAND) cc $(SOURCE_FLAGS) -O2 -o $@ $<
 
+BENCH_PROGRAMS += $(BENCH)/plain_loop
+
+$(BENCH)/plain_loop: $(call objects,plain,tests/bench/plain_loop.c)
+	$(call link,plain,$(call package_libs,librdmacm libibverbs))
+
 # A second tree, never installed, whose plain worker has the oracle compiled out.
 NO_ORACLE := $(BENCH)/no-oracle
 NO_ORACLE_COPIES := $(addprefix $(NO_ORACLE)/,bin/rdmatorture share/rdmatorture/known.ini)
@@ -42,6 +47,7 @@ TEST_PROGRAMS += $(BENCH)/destroy $(BENCH_PROGRAMS)
 bench-programs: $(BENCH_PROGRAMS)
 
 bench:
+	@ci/install-packages run bench
 	@$(MAKE) -j$(JOBS) all bench-programs
 	@tests/bench/run --build '$(BUILD)' $(if $(REPEATS),--repeats '$(REPEATS)') '$(FIGURES)'
 
