@@ -30,7 +30,8 @@ holding an unpacked one, a kernel build folder, a bzImage, or a name from
 
 *rdmatorture run* [_WORKLOAD_...] [_FLAG_...]
 
-Races free-running threads. With no workload named, runs all that fit the stack.
+Races free-running threads. With no workload named, runs all that fit the stack,
+but for a few that crash or stall today's kernels. *list workloads* marks those.
 
 *--stack* _NAME_,...
 	core (the default), rxe or siw. A driver uses its device on this host if
@@ -296,9 +297,10 @@ If the guest fails, the exit code is 99.
 
 *rdmatorture kernel fetch* [_K_...]
 
-Fetches Debian kernels into the cache, without installing them, and builds siw
-for them. *run* and *vm* do that when they must; only this command looks for a
-newer kernel behind a name that is cached.
+Fetches Debian kernels, by default linux-image-6.12-amd64, into the cache,
+without installing them, and builds siw for them. *run* and *vm* do that when
+they must; only this command looks for a newer kernel behind a name that is
+cached.
 
 *--kernel* _K_
 	The same as giving _K_.
@@ -378,6 +380,9 @@ that git expects instead.
 *RDMATORTURE_KERNEL_ARGS*
 	Is added to a guest kernel's command line.
 
+*TMPDIR*
+	Holds temporary folders, in place of _/tmp_.
+
 *XDG_CACHE_HOME*
 	Holds the cache, in place of _~/.cache_.
 
@@ -394,6 +399,9 @@ _PREFIX/share/rdmatorture/known.ini_
 
 _PREFIX/share/rdmatorture/pull-request.job_, _nightly.job_
 	Job files to use, or to start from.
+
+_PREFIX/share/rdmatorture/slurm-array_
+	Runs a plan as a Slurm job array, and merges its shards.
 
 # EXAMPLES
 

@@ -31,6 +31,8 @@ static void print_entry(const json_t *entry)
 		if (text[0])
 			printf("    %s%s\n", details[i].label, text);
 	}
+	if (rdt_json_get_bool(entry, "only_by_name"))
+		printf("    Runs only when named\n");
 }
 
 static int print_kind(const char *kind, bool as_json)

@@ -29,7 +29,7 @@ static const struct rdt_usage usage = {
 	.synopsis = "run [WORKLOAD...] [FLAG...]",
 	.description =
 		"Races threads against an RDMA stack and judges every callback. With no WORKLOAD, runs all\n"
-		"that fit the stack; \"rdmatorture list workloads\" names them.\n",
+		"that fit the stack, but for a few that crash kernels; see \"rdmatorture list workloads\".\n",
 	.examples =
 		"rdmatorture run --duration 10s\n"
 		"rdmatorture run --fault destroy-skips-wait --stop-at-first\n"

@@ -10,6 +10,7 @@
 
 #include "harness/run/catalog.h"
 #include "harness/util/ini.h"
+#include "harness/util/json.h"
 #include "harness/util/parse.h"
 #include "harness/util/paths.h"
 #include "harness/util/quote.h"
@@ -259,10 +260,25 @@ static char *refuse_key(const char *spelling)
 	return rdt_format("%.60s is not a key: %s", spelling, remedy);
 }
 
+/* "all" stands for what runs when nothing is named, so it would drop such a workload unseen. */
+static char *check_beside_all(const json_t *catalog, const struct rdt_strings *workloads)
+{
+	for (size_t i = 0; i < workloads->count && rdt_strings_contain(workloads, "all"); i++) {
+		const char *name = workloads->items[i];
+
+		if (rdt_json_get_bool(rdt_catalog_find(catalog, "workloads", name), "only_by_name"))
+			return rdt_format(
+				"workloads: all leaves out %s; give that a section of its own",
+				name);
+	}
+	return NULL;
+}
+
 static char *take_setting(struct reading *reading, const struct rdt_ini_entry *entry)
 {
 	enum rdt_job_key key = find_key(entry->key);
 	struct rdt_job_setting *setting = &reading->section->settings[key];
+	char *problem;
 
 	if (key == RDT_JOB_KEYS)
 		return refuse_key(entry->key);
@@ -272,7 +288,10 @@ static char *take_setting(struct reading *reading, const struct rdt_ini_entry *e
 	if (setting->line)
 		return rdt_format("%s was already given on line %u", entry->key, setting->line);
 	setting->line = entry->line;
-	return take_values(reading, &keys[key], entry->value, &setting->values);
+	problem = take_values(reading, &keys[key], entry->value, &setting->values);
+	if (!problem && key == RDT_KEY_WORKLOADS)
+		problem = check_beside_all(reading->catalog, &setting->values);
+	return problem;
 }
 
 static char *open_section(struct reading *reading, const struct rdt_ini_entry *entry)

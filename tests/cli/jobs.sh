@@ -64,6 +64,7 @@ test_a_fault_gets_its_file_line_and_cause() {
 	refused 3 'threads=0: expected 1 to 256' 'budget=1s\n[a]\nthreads = 2, 0'
 	refused 2 'treads is not a key: did you mean threads' 'budget=1s\ntreads=2'
 	refused 2 'did you mean mixed' 'budget=1s\nworkloads=mixd'
+	refused 2 'all leaves out bind-vs-destroy' 'budget=1s\nworkloads=all, mixed, bind-vs-destroy'
 	refused 2 'did you mean rxe' 'budget=1s\nstacks=rex'
 	refused 1 'expected a time' 'budget=soon'
 	refused 1 'expected one value' 'budget=1,5m'

@@ -109,6 +109,8 @@ test_lists() {
 		expect_exit 0 rdmatorture list $kind
 		expect_output "^$(jq -r '.[-1].name' $kind.json)\$"
 	done
+	expect_exit 0 rdmatorture list workloads
+	[[ $(grep -c 'Runs only when named' output) == $(jq 'map(select(.only_by_name)) | length' workloads.json) ]]
 	expect_json faults.json 'all(.invariants | type == "array")'
 }
 

@@ -35,7 +35,7 @@ static void judge(struct rdt_round *round)
 
 static const struct rdt_workload bind_vs_destroy = {
 	.name = "bind-vs-destroy",
-	.summary = "Bind a window while it, its region or its QP is destroyed (runs only by name)",
+	.summary = "Bind a window while it, its region or its QP is destroyed",
 	.needs = RDT_CAP_VERBS | RDT_CAP_WINDOWS | RDT_CAP_DISPOSABLE,
 	.only_by_name = true,
 	.sides = { "bind", "destroy" },

@@ -27,7 +27,7 @@ static void invalidate_locally(struct rdt_racer *racer)
 
 static const struct rdt_workload invalidate_both = {
 	.name = "invalidate-both",
-	.summary = "Invalidate one window from both ends at once (runs only by name)",
+	.summary = "Invalidate one window from both ends at once",
 	.needs = RDT_CAP_VERBS | RDT_CAP_WINDOWS | RDT_CAP_DISPOSABLE,
 	.only_by_name = true,
 	.completions = true,
