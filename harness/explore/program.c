@@ -14,6 +14,13 @@
 #include "lib/sched/channel.h"
 
 #define LARGEST_PROGRAM ((size_t)1 << 30)
+/* A prime. A timeline asks about a few hundred sites, thousands of times. */
+#define REMEMBERED_SITES 4093
+
+struct rdt_located_site {
+	uint32_t site;
+	struct rdt_location location;
+};
 
 static Elf *open_elf(char *bytes, size_t size)
 {
@@ -123,6 +130,7 @@ char *rdt_program_open(const char *path, bool wants_sanitizer, struct rdt_progra
 	int err;
 
 	*program = (struct rdt_program){ .symbols = rdt_symbols_open() };
+	program->located = rdt_alloc(REMEMBERED_SITES * sizeof(*program->located));
 	if (access(path, F_OK) == 0 && !rdt_is_file(path))
 		return rdt_format("%s is not a file; name a program that \"rdmatorture cc\" built",
 				  path);
@@ -144,6 +152,7 @@ void rdt_program_close(struct rdt_program *program)
 	free(program->temporary_folder);
 	free(program->executable);
 	free(program->bytes);
+	free(program->located);
 	*program = (struct rdt_program){ 0 };
 }
 
@@ -161,7 +170,7 @@ int rdt_program_keep(const struct rdt_program *program, const char *path)
 	return chmod(path, 0755) ? -errno : 0;
 }
 
-struct rdt_location rdt_program_locate(const struct rdt_program *program, uint32_t site)
+static struct rdt_location look_up(const struct rdt_program *program, uint32_t site)
 {
 	struct rdt_locations found = { 0 };
 	size_t at = 0;
@@ -175,17 +184,29 @@ struct rdt_location rdt_program_locate(const struct rdt_program *program, uint32
 	return found.at[at];
 }
 
+struct rdt_location rdt_program_locate(const struct rdt_program *program, uint32_t site)
+{
+	struct rdt_located_site *known = &program->located[site % REMEMBERED_SITES];
+
+	if (known->site != site || !known->location.function)
+		*known = (struct rdt_located_site){ site, look_up(program, site) };
+	return known->location;
+}
+
 static char *name_in_table(Elf *elf, Elf_Scn *table, uint64_t address)
 {
 	Elf_Data *symbols = elf_getdata(table, NULL);
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	for (int i = 0; gelf_getshdr(table, &header) && gelf_getsym(symbols, i, &symbol); i++) {
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
 		uint64_t offset = address - symbol.st_value;
-		const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+		const char *name = NULL;
 
-		if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && offset < symbol.st_size)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && offset < symbol.st_size &&
+		    gelf_getshdr(table, &header))
+			name = elf_strptr(elf, header.sh_link, symbol.st_name);
+		if (name)
 			return offset ? rdt_format("%s+%" PRIu64, name, offset) :
 					rdt_format("%s", name);
 	}

@@ -20,6 +20,8 @@ struct rdt_program {
 	char *bytes;
 	size_t size;
 	struct rdt_symbols *symbols;
+	/* What rdt_program_locate() has answered. */
+	struct rdt_located_site *located;
 };
 
 /* Returns NULL, or a new complaint. Close the program either way. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "harness/explore/diagnosis.h"
+#include "harness/util/buffer.h"
 #include "harness/util/quote.h"
 
 #define WIDEST_COLUMN 26
@@ -248,17 +249,17 @@ static void lay_out(struct layout *layout, const struct rdt_server *server, cons
 }
 
 /* Starts @content in the column of @slot, behind a rule for each column to its left. */
-static void add_line(char **text, const struct layout *layout, const char *number,
+static void add_line(FILE *text, const struct layout *layout, const char *number,
 		     const char *source, uint32_t slot, const char *content)
 {
-	rdt_append(text, "%5s  %-*s  ", number, layout->source_width, source);
+	fprintf(text, "%5s  %-*s  ", number, layout->source_width, source);
 	for (size_t i = 0; i < layout->columns && layout->slots[i] != slot; i++)
-		rdt_append(text, "%-*s", layout->column_width, "|");
-	rdt_append(text, "%s\n", content);
+		fprintf(text, "%-*s", layout->column_width, "|");
+	fprintf(text, "%s\n", content);
 }
 
 /* Names share a line while they fit their columns. */
-static void add_heading(char **text, const struct layout *layout, const struct rdt_server *server)
+static void add_heading(FILE *text, const struct layout *layout, const struct rdt_server *server)
 {
 	RDT_AUTOFREE char *names = NULL;
 	size_t first = 0;
@@ -282,24 +283,26 @@ char *rdt_timeline_draw(const struct rdt_server *server, size_t most_steps)
 	const struct rdt_channel *channel = server->channel;
 	struct rows rows = select_rows(channel, most_steps);
 	struct layout layout = { 0 };
-	char *text = rdt_format("%" PRIu64 " preemption%s", channel->ending.preemptions,
-				channel->ending.preemptions == 1 ? "" : "s");
+	struct rdt_buffer buffer;
+	FILE *text = rdt_buffer_open(&buffer);
 
+	fprintf(text, "%" PRIu64 " preemption%s", channel->ending.preemptions,
+				channel->ending.preemptions == 1 ? "" : "s");
 	if (rows.count < channel->trace.length)
-		rdt_append(&text, "; %zu of %" PRIu64 " steps are shown", rows.count,
+		fprintf(text, "; %zu of %" PRIu64 " steps are shown", rows.count,
 			   channel->trace.length);
-	rdt_append(&text, ":\n");
+	fprintf(text, ":\n");
 	lay_out(&layout, server, &rows);
-	add_heading(&text, &layout, server);
+	add_heading(text, &layout, server);
 	for (size_t i = 0; i < rows.count; i++) {
 		RDT_AUTOFREE char *number = rdt_format("%" PRIu64, rows.at[i].number);
 		RDT_AUTOFREE char *source = describe_source(server, rows.at[i].step);
 		RDT_AUTOFREE char *content = describe_step(server, rows.at[i].step);
 
-		add_line(&text, &layout, number, source, rows.at[i].step->slot, content);
+		add_line(text, &layout, number, source, rows.at[i].step->slot, content);
 	}
 	free(rows.at);
-	return text;
+	return rdt_buffer_close(&buffer);
 }
 
 size_t rdt_timeline_history(const struct rdt_server *server, struct rdt_history_entry *entries,

@@ -3,13 +3,13 @@
 #include "lib/sched/failure.h"
 #include "lib/sched/sites.h"
 
-#define STATIONS (1U << 18)
+#define MOST_STATIONS (3U << 16)
+#define BUCKETS 8192
 #define NONE UINT32_MAX
 
 /* A site, as one thread meets it. */
 struct station {
-	/* Stations of other schedules count as empty. */
-	uint64_t schedule;
+	struct station *next_in_bucket;
 	uint32_t thread;
 	uint32_t site;
 	uint32_t visits;
@@ -18,36 +18,43 @@ struct station {
 };
 
 static struct {
+	/* Packed, so that a new process faults in few pages. */
 	struct station *stations;
 	uint32_t station_count;
-	uint64_t schedule;
+	struct station *buckets[BUCKETS];
 	struct station *here;
 	/* For each of the plan's deviations, the next at its station. */
 	uint32_t following[RDT_MAX_DEVIATIONS];
 } route;
 
+static struct station **bucket_of(uint32_t thread, uint32_t site)
+{
+	return &route.buckets[rdt_mix(thread, site) % BUCKETS];
+}
+
 static struct station *station_of(uint32_t thread, uint32_t site)
 {
-	for (uint64_t i = rdt_mix(thread, site);; i++) {
-		struct station *station = &route.stations[i % STATIONS];
+	struct station **bucket = bucket_of(thread, site), *station;
 
-		if (station->schedule != route.schedule) {
-			if (++route.station_count == STATIONS / 4 * 3)
-				rdt_refuse(RDT_RESULT_TOO_LARGE,
-					   "has too many scheduling points to record");
-			*station = (struct station){ route.schedule, thread, site, 0, NONE };
-		}
+	for (station = *bucket; station; station = station->next_in_bucket)
 		if (station->thread == thread && station->site == site)
 			return station;
-	}
+	if (route.station_count == MOST_STATIONS)
+		rdt_refuse(RDT_RESULT_TOO_LARGE, "has too many scheduling points to record");
+	station = &route.stations[route.station_count++];
+	*station = (struct station){ *bucket, thread, site, 0, NONE };
+	return *bucket = station;
 }
 
 void rdt_plan_begin_recording(void)
 {
 	if (!route.stations)
-		route.stations = rdt_reserve(0, STATIONS * sizeof(*route.stations), RDT_PRIVATE);
-	route.schedule++;
-	route.station_count = 0;
+		route.stations = rdt_reserve(0, MOST_STATIONS * sizeof(*route.stations), RDT_PRIVATE);
+	while (route.station_count) {
+		const struct station *station = &route.stations[--route.station_count];
+
+		*bucket_of(station->thread, station->site) = NULL;
+	}
 	rdt_channel->recorded.choice_count = rdt_channel->recorded.deviation_count = 0;
 	rdt_sites_store(&rdt_channel->recorded);
 }
