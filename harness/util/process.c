@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,16 +95,26 @@ bool rdt_process_ended(pid_t pid, int *status)
 	return true;
 }
 
+/* Sleeps for @ms, or less if @pid ends. Without pidfds, poll() only sleeps. */
+static void pause_for(pid_t pid, int ms)
+{
+	struct pollfd end = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+
+	poll(&end, 1, ms);
+	if (end.fd >= 0)
+		close(end.fd);
+}
+
 int rdt_process_wait(pid_t pid)
 {
 	int status;
 
-	for (uint64_t pause_ms = 1; !rdt_process_ended(pid, &status);) {
+	for (int pause_ms = 1; !rdt_process_ended(pid, &status);) {
 		if (rdt_interrupted()) {
 			rdt_process_kill(pid);
 			return -EINTR;
 		}
-		rdt_sleep_ms(pause_ms);
+		pause_for(pid, pause_ms);
 		pause_ms += pause_ms < LONGEST_POLL_MS;
 	}
 	return status;
