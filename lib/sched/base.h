@@ -12,6 +12,7 @@
 #include "lib/sched/channel.h"
 
 #define RDT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define RDT_ALWAYS_INLINE inline __attribute__((always_inline))
 #define RDT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Defines what the program gets when it calls @name. */

@@ -41,17 +41,28 @@ static inline void add(struct rdt_thread_list *list, struct rdt_thread *thread)
 	list->at[list->count++] = thread;
 }
 
+/* Whether a thread is ready is hard to predict, so the usual case does not branch on it. */
 static inline void gather(struct rdt_options *options)
 {
-	options->ready.count = options->yielded.count = options->timed.count = 0;
-	for (uint32_t i = 0; i < rdt_engine.live.count; i++) {
+	uint32_t ready = 0, live = rdt_engine.live.count;
+
+	options->yielded.count = options->timed.count = 0;
+	for (uint32_t i = 0; i < live; i++) {
 		struct rdt_thread *thread = rdt_engine.live.at[i];
 
-		if (rdt_can_run(thread))
-			add(thread->yielded_at ? &options->yielded : &options->ready, thread);
-		else if (thread->wake_ns != RDT_NEVER)
-			add(&options->timed, thread);
+		if (RDT_UNLIKELY(thread->yielded_at || thread->wake_ns != RDT_NEVER)) {
+			if (rdt_can_run(thread) && !thread->yielded_at)
+				options->ready.at[ready++] = thread;
+			else if (rdt_can_run(thread))
+				add(&options->yielded, thread);
+			else if (thread->wake_ns != RDT_NEVER)
+				add(&options->timed, thread);
+			continue;
+		}
+		options->ready.at[ready] = thread;
+		ready += !*thread->gate;
 	}
+	options->ready.count = ready;
 }
 
 static bool fire_next_timer(struct rdt_options *options)
@@ -172,6 +183,13 @@ static struct rdt_thread *consult_driver(const struct rdt_options *options)
 	return next;
 }
 
+/* Most steps of a set-up are like this, and need no look at the other threads. */
+static inline bool goes_on_unasked(const struct rdt_thread *self)
+{
+	return !rdt_is_attended() && !run.recorded && rdt_is_ready(self) &&
+	       (rdt_engine.steps + 1) / STEPS_PER_TURN == run.turns;
+}
+
 static struct rdt_thread *pick_next(void)
 {
 	struct rdt_options *options = &run.options;
@@ -206,7 +224,7 @@ static void switch_to(struct rdt_thread *next)
 }
 
 /* The running thread has been picked to do its operation. False if it is to time out instead. */
-static inline bool proceed(struct rdt_thread *self)
+static RDT_ALWAYS_INLINE bool proceed(struct rdt_thread *self)
 {
 	bool open = !*self->gate;
 	uint64_t step = (uint64_t)self->key << 32 | self->op.site;
@@ -229,14 +247,15 @@ static inline bool proceed(struct rdt_thread *self)
 	return open;
 }
 
-static inline bool is_spinning(struct rdt_thread *self)
+/* @op is the thread's own, by value: reading back what was just stored would stall. */
+static inline bool is_spinning(struct rdt_thread *self, struct rdt_op op)
 {
-	if (self->op.site == self->repeated.site && self->op.object == self->repeated.object) {
+	if (op.site == self->repeated.site && op.object == self->repeated.object) {
 		self->points_since_repeat = 0;
 		return ++self->repeats >= SPIN_REPEATS;
 	}
 	if (!self->repeated.site || ++self->points_since_repeat > SPIN_LOOP_POINTS) {
-		self->repeated = self->op;
+		self->repeated = op;
 		self->repeats = self->points_since_repeat = 0;
 	}
 	return false;
@@ -247,8 +266,12 @@ static bool reach_point(struct rdt_op op, bool yields)
 	struct rdt_thread *self = rdt_engine.current, *next;
 
 	self->op = op;
-	if (is_spinning(self) || yields)
+	if (is_spinning(self, op) || yields)
 		self->yielded_at = rdt_engine.steps + 1;
+	if (goes_on_unasked(self)) {
+		rdt_engine.steps++;
+		return proceed(self);
+	}
 	next = pick_next();
 	if (next != self)
 		switch_to(next);
@@ -395,6 +418,7 @@ void rdt_engine_run(const struct rdt_driver *driver, void (*body)(void), bool re
 	rdt_engine.preemptions = rdt_engine.deviations = 0;
 	rdt_engine.errno_address = &errno;
 	rdt_engine.focused = true;
+	rdt_engine.heeds_focus = false;
 	rdt_engine.traced = request->traced;
 	rdt_engine.hashes_states = request->mode == RDT_MODE_EXHAUSTIVE;
 	run.driver = driver;

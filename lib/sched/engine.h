@@ -99,6 +99,9 @@ struct rdt_engine {
 	uint32_t thread_count;
 	int *errno_address;
 	bool focused;
+	/* The driver takes the default while the program is not focused. It sets this in begin().
+	 */
+	bool heeds_focus;
 	bool traced;
 	bool hashes_states;
 	uint64_t now_ns;
@@ -127,6 +130,11 @@ static inline bool rdt_can_run(const struct rdt_thread *thread)
 static inline bool rdt_is_ready(const struct rdt_thread *thread)
 {
 	return thread->alive && !thread->yielded_at && rdt_can_run(thread);
+}
+
+static inline bool rdt_is_attended(void)
+{
+	return rdt_engine.focused || !rdt_engine.heeds_focus;
 }
 
 /* The running thread has changed something that another could see, so it is not spinning. */

@@ -6,11 +6,14 @@
 #include "lib/sched/memory.h"
 #include "lib/sched/sites.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define POISONED UINT32_MAX
 #define POOL_ITEMS (32U << 20)
 /* Memory that is not the program's shares a page's worth, which is the same in every process. */
 #define FOREIGN_SLOTS 512
+
+/* Clocks are joined this many threads at a time, so each is padded with zeros to a multiple. */
+#define LANES 4
+typedef uint32_t clock_lanes __attribute__((vector_size(LANES * sizeof(uint32_t)), aligned(4)));
 
 struct access {
 	uint32_t site;
@@ -76,10 +79,11 @@ void rdt_shadow_reset(size_t heap_bytes)
 void rdt_shadow_adopt(struct rdt_thread *thread)
 {
 	thread->clock = thread_clocks[thread->slot];
-	for (uint32_t other = 0; other < thread->slot; other++) {
-		thread->clock[other] = 0;
-		thread_clocks[other][thread->slot] = 0;
-	}
+	for (uint32_t at = 0; at <= thread->slot; at += LANES)
+		*(clock_lanes *)&thread->clock[at] = (clock_lanes){ 0 };
+	if (thread->slot % LANES == 0)
+		for (uint32_t other = 0; other < thread->slot; other++)
+			*(clock_lanes *)&thread_clocks[other][thread->slot] = (clock_lanes){ 0 };
 	thread->clock[thread->slot] = 1;
 }
 
@@ -102,7 +106,7 @@ static inline uint32_t *slot_of(uintptr_t address)
 	return &shadow.foreign[address / RDT_GRANULE % FOREIGN_SLOTS];
 }
 
-static ALWAYS_INLINE struct cell *cell_of(uintptr_t address, bool writes)
+static RDT_ALWAYS_INLINE struct cell *cell_of(uintptr_t address, bool writes)
 {
 	uint32_t *slot = slot_of(address);
 
@@ -135,7 +139,7 @@ static inline struct access access_now(uint32_t site)
 	return (struct access){ .site = site, .slot = self->slot, .time = self->clock[self->slot] };
 }
 
-static ALWAYS_INLINE void note_read(struct cell *cell, struct access now, const uint32_t *clock)
+static RDT_ALWAYS_INLINE void note_read(struct cell *cell, struct access now, const uint32_t *clock)
 {
 	struct access *read = &cell->read;
 
@@ -152,7 +156,8 @@ static ALWAYS_INLINE void note_read(struct cell *cell, struct access now, const 
 	*read = now;
 }
 
-static ALWAYS_INLINE void note_write(struct cell *cell, struct access now, const uint32_t *clock)
+static RDT_ALWAYS_INLINE void note_write(struct cell *cell, struct access now,
+					 const uint32_t *clock)
 {
 	judge(cell->write, now.site, clock);
 	judge(cell->read, now.site, clock);
@@ -162,7 +167,8 @@ static ALWAYS_INLINE void note_write(struct cell *cell, struct access now, const
 	cell->write = now;
 }
 
-static ALWAYS_INLINE void note_range(uintptr_t address, size_t size, bool writes, uint32_t site)
+static __attribute__((noinline)) void note_range(uintptr_t address, size_t size, bool writes,
+						 uint32_t site)
 {
 	const uint32_t *clock = rdt_engine.current->clock;
 	struct access now = access_now(site);
@@ -180,16 +186,50 @@ static ALWAYS_INLINE void note_range(uintptr_t address, size_t size, bool writes
 	}
 }
 
+/*
+ * Nearly every access is to one granule, and races with nothing. This is note_range() for those,
+ * with no call and so no registers to save. Returns false, having noted nothing, for any other.
+ */
+static RDT_ALWAYS_INLINE bool note_usual(uintptr_t address, size_t size, bool writes, uint32_t site)
+{
+	const uint32_t *clock = rdt_engine.current->clock;
+	uint32_t *slot = slot_of(address), index = *slot;
+	struct cell *cell;
+
+	if (RDT_UNLIKELY(size - 1 >= RDT_GRANULE - address % RDT_GRANULE || index == POISONED))
+		return false;
+	if (rdt_engine.thread_count == 1)
+		return true;
+	if (!index) {
+		if (RDT_UNLIKELY(shadow.cell_count == POOL_ITEMS))
+			return false;
+		*slot = shadow.cell_count++;
+		cell = &shadow.cells[*slot];
+		*cell = (struct cell){ .slot = slot };
+	} else {
+		cell = &shadow.cells[index];
+		if (RDT_UNLIKELY(!happened_before(cell->write, clock) ||
+				 !happened_before(cell->read, clock) || cell->read.next))
+			return false;
+	}
+	if (writes)
+		cell->write = access_now(site);
+	cell->read = writes ? (struct access){ 0 } : access_now(site);
+	return true;
+}
+
 void rdt_shadow_read(const void *address, size_t size, uint32_t site)
 {
 	/* Constants lie below the globals. */
-	if ((uintptr_t)address >= (uintptr_t)__start_rdt_globals)
+	if ((uintptr_t)address >= (uintptr_t)__start_rdt_globals &&
+	    !note_usual((uintptr_t)address, size, false, site))
 		note_range((uintptr_t)address, size, false, site);
 }
 
 void rdt_shadow_write(const void *address, size_t size, uint32_t site)
 {
-	note_range((uintptr_t)address, size, true, site);
+	if (!note_usual((uintptr_t)address, size, true, site))
+		note_range((uintptr_t)address, size, true, site);
 }
 
 void rdt_shadow_check(const void *object)
@@ -217,7 +257,7 @@ void rdt_shadow_free(uintptr_t start, size_t size, uint32_t site)
 	rdt_shadow_poison(start, size);
 }
 
-static ALWAYS_INLINE struct object *object_of(const void *address)
+static RDT_ALWAYS_INLINE struct object *object_of(const void *address)
 {
 	struct cell *cell = cell_of((uintptr_t)address, false);
 
@@ -231,8 +271,14 @@ static ALWAYS_INLINE struct object *object_of(const void *address)
 static inline void join_clock(uint32_t *restrict into, const uint32_t *restrict from,
 			      uint32_t width)
 {
-	for (uint32_t i = 0; i < width; i++)
-		into[i] = into[i] > from[i] ? into[i] : from[i];
+#pragma nounroll
+	for (uint32_t at = 0; at < width; at += LANES) {
+		clock_lanes ours = *(clock_lanes *)&into[at];
+		clock_lanes theirs = *(const clock_lanes *)&from[at];
+		clock_lanes behind = (clock_lanes)(ours < theirs);
+
+		*(clock_lanes *)&into[at] = (ours & ~behind) | (theirs & behind);
+	}
 }
 
 void rdt_shadow_acquire(const void *address)
@@ -255,15 +301,23 @@ static void widen(struct object *object, uint32_t width)
 	object->width = width;
 }
 
+/* A store of one lane would stall the next join's load of them all. */
+static inline void tick(struct rdt_thread *self)
+{
+	static const clock_lanes ones[LANES] = { { 1 }, { 0, 1 }, { 0, 0, 1 }, { 0, 0, 0, 1 } };
+
+	((clock_lanes *)self->clock)[self->slot / LANES] += ones[self->slot % LANES];
+}
+
 void rdt_shadow_release(const void *address)
 {
 	struct rdt_thread *self = rdt_engine.current;
 	struct object *object = object_of(address);
 
 	if (object->width < rdt_engine.thread_count)
-		widen(object, rdt_engine.thread_count);
+		widen(object, (rdt_engine.thread_count + LANES - 1) / LANES * LANES);
 	join_clock(&shadow.clocks[object->clock], self->clock, object->width);
-	self->clock[self->slot]++;
+	tick(self);
 	object->released += self->past;
 }
 

@@ -28,7 +28,6 @@ static struct {
 	const struct rdt_strategy *strategy;
 	uint64_t scenario;
 	bool profiled;
-	bool ignores_focus;
 	uint64_t starved_at;
 	/* Odds, as in one step in so many; 0 is never. */
 	uint32_t early_timer;
@@ -58,7 +57,7 @@ static void draw_odds(void)
 	schedule.early_timer = RDT_ROLL_AMONG(early_timer);
 	schedule.ignored_yield = RDT_ROLL_AMONG(ignored_yield);
 	schedule.spurious_wake = RDT_ROLL_AMONG(spurious_wake);
-	schedule.ignores_focus = rdt_roll_one_in(8);
+	rdt_engine.heeds_focus = !rdt_roll_one_in(8);
 }
 
 static void random_begin(void)
@@ -100,16 +99,11 @@ static struct rdt_thread *pick_any(const struct rdt_options *options)
 	return schedule.strategy->pick(options);
 }
 
-static bool is_attended(void)
-{
-	return rdt_engine.focused || schedule.ignores_focus;
-}
-
 static struct rdt_thread *random_pick(const struct rdt_options *options)
 {
 	struct rdt_thread *picked;
 
-	if (!is_attended())
+	if (!rdt_is_attended())
 		return options->by_default;
 	picked = pick_any(options);
 	if (schedule.profiled)
@@ -119,7 +113,7 @@ static struct rdt_thread *random_pick(const struct rdt_options *options)
 
 static uint32_t random_vary(enum rdt_op_kind kind, uint32_t count)
 {
-	if (!is_attended())
+	if (!rdt_is_attended())
 		return 0;
 	return kind == RDT_OP_WAIT ? rdt_roll_one_in(schedule.spurious_wake) :
 				     rdt_roll_below(count);

@@ -45,10 +45,14 @@ static inline struct rdt_thread *rdt_roll_thread(const struct rdt_thread_list *l
 static inline struct rdt_thread *rdt_highest_priority(const struct rdt_thread_list *list)
 {
 	struct rdt_thread *highest = list->at[0];
+	uint64_t priority = highest->priority;
 
-	for (uint32_t i = 1; i < list->count; i++)
-		if (list->at[i]->priority > highest->priority)
-			highest = list->at[i];
+	for (uint32_t i = 1; i < list->count; i++) {
+		struct rdt_thread *thread = list->at[i];
+
+		highest = thread->priority > priority ? thread : highest;
+		priority = thread->priority > priority ? thread->priority : priority;
+	}
 	return highest;
 }
 
