@@ -13,6 +13,7 @@ void rdt_workqueue_init(struct rdt_workqueue *queue, struct rdt_core *core, cons
 	queue->name = name;
 	queue->threads_wanted = threads;
 	CDS_INIT_LIST_HEAD(&queue->items);
+	CDS_INIT_LIST_HEAD(&queue->timers);
 	pthread_mutex_init(&queue->lock, NULL);
 	pthread_cond_init(&queue->item_finished, NULL);
 	pthread_condattr_init(&monotonic);
@@ -28,11 +29,16 @@ void rdt_workqueue_fini(struct rdt_workqueue *queue)
 	pthread_mutex_destroy(&queue->lock);
 }
 
+static struct rdt_work *first_of(struct cds_list_head *list)
+{
+	return cds_list_empty(list) ? NULL : cds_list_first_entry(list, struct rdt_work, node);
+}
+
 static struct rdt_work *first_item(struct rdt_workqueue *queue)
 {
-	if (cds_list_empty(&queue->items))
-		return NULL;
-	return cds_list_first_entry(&queue->items, struct rdt_work, node);
+	struct rdt_work *item = first_of(&queue->items), *timer = first_of(&queue->timers);
+
+	return timer && (!item || timer->due_ns <= item->due_ns) ? timer : item;
 }
 
 static bool dequeue(struct rdt_work *work)
@@ -162,17 +168,17 @@ void rdt_work_init(struct rdt_work *work, void (*run)(struct rdt_work *work),
 	*work = (struct rdt_work){ .run = run, .pinned = pinned };
 }
 
-static void enqueue(struct rdt_workqueue *queue, struct rdt_work *work, uint64_t due_ns)
+static void enqueue(struct rdt_workqueue *queue, struct cds_list_head *list, struct rdt_work *work,
+		    uint64_t due_ns)
 {
-	struct cds_list_head *after = queue->items.prev;
+	struct cds_list_head *after = list->prev;
 
-	while (after != &queue->items &&
-	       cds_list_entry(after, struct rdt_work, node)->due_ns > due_ns)
+	while (after != list && cds_list_entry(after, struct rdt_work, node)->due_ns > due_ns)
 		after = after->prev;
 	work->due_ns = due_ns;
 	work->pending = true;
 	cds_list_add(&work->node, after);
-	if (after == &queue->items)
+	if (after == list && first_item(queue) == work)
 		pthread_cond_signal(&queue->wake);
 }
 
@@ -184,7 +190,7 @@ void rdt_work_queue(struct rdt_workqueue *queue, struct rdt_work *work, uint64_t
 	if (!work->pending || queue->core->fault == RDT_FAULT_WORK_QUEUED_TWICE) {
 		if (work->pinned)
 			rdt_object_get(work->pinned);
-		enqueue(queue, work, due_ns);
+		enqueue(queue, &queue->items, work, due_ns);
 	}
 	pthread_mutex_unlock(&queue->lock);
 }
@@ -194,7 +200,7 @@ void rdt_work_set_timer(struct rdt_workqueue *queue, struct rdt_work *work, uint
 	pthread_mutex_lock(&queue->lock);
 	if (!dequeue(work) && work->pinned)
 		rdt_object_get(work->pinned);
-	enqueue(queue, work, due_ns);
+	enqueue(queue, &queue->timers, work, due_ns);
 	pthread_mutex_unlock(&queue->lock);
 }
 

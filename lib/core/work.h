@@ -39,8 +39,12 @@ struct rdt_workqueue {
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
 	pthread_cond_t item_finished;
-	/* Soonest first; in order of arrival among equals. */
+	/*
+	 * Each is soonest first, and in order of arrival among equals. They are apart so that
+	 * queueing an item does not walk past every connection's timeout.
+	 */
 	struct cds_list_head items;
+	struct cds_list_head timers;
 	bool stopping;
 	unsigned int thread_count;
 	pthread_t threads[RDT_WORKQUEUE_MAX_THREADS];
