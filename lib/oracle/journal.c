@@ -10,6 +10,10 @@
 #include "lib/oracle/record.h"
 #include "lib/relaxed.h"
 
+/* Lanes go round among this many for each thread that was ever alive at one time. */
+#define LANES_PER_THREAD 4
+#define FEWEST_LANES 64
+
 /* The part of a lane that only this process needs. A cache line each. */
 struct lane_owner {
 	_Alignas(64) _Atomic int thread_id;
@@ -23,6 +27,8 @@ static struct rdt_journal *journal;
 static void (*note_function)(const char *text);
 static pthread_key_t lane_key;
 static struct lane_owner owners[RDT_JOURNAL_LANES];
+static _Atomic size_t threads_alive;
+static _Atomic size_t lanes_in_turn = FEWEST_LANES;
 /* Open addressing on the phrase's address; index 0 stays empty, for when the table is full. */
 static _Atomic(const char *) phrases[RDT_JOURNAL_PHRASES];
 
@@ -36,6 +42,7 @@ static _Thread_local struct {
 static void release_lane(void *owner)
 {
 	rdt_store(&((struct lane_owner *)owner)->thread_id, 0);
+	rdt_sub(&threads_alive, 1);
 	self.lane = NULL;
 }
 
@@ -93,17 +100,32 @@ static void name_lane(void)
 	store_text(self.lane->thread, name, sizeof(name));
 }
 
-/* Takes lanes in turn, so that the records of a thread that has ended last as long as they can. */
+/* Counts this thread in. Lanes that are not needed stay untouched, and so cost no memory. */
+static size_t widen_turn(void)
+{
+	size_t wanted = (rdt_add(&threads_alive, 1) + 1) * LANES_PER_THREAD;
+	size_t lanes = rdt_load(&lanes_in_turn);
+
+	if (wanted > RDT_JOURNAL_LANES)
+		wanted = RDT_JOURNAL_LANES;
+	while (lanes < wanted && !rdt_replace(&lanes_in_turn, &lanes, wanted))
+		;
+	return lanes < wanted ? wanted : lanes;
+}
+
+/* Takes lanes in turn, so that a thread's records outlast it. */
 static bool claim_lane(void)
 {
-	if (self.lane)
-		return true;
-	for (size_t tries = 0; journal && tries < RDT_JOURNAL_LANES; tries++) {
-		size_t lane = rdt_add(&journal->lanes_claimed, 1) % RDT_JOURNAL_LANES;
+	size_t lanes = widen_turn();
+	size_t first = rdt_add(&journal->lanes_claimed, 1) % lanes;
+
+	for (size_t tries = 0; tries < RDT_JOURNAL_LANES; tries++) {
+		size_t lane = (first + tries) % RDT_JOURNAL_LANES;
 		int vacant = 0;
 
 		if (!rdt_replace(&owners[lane].thread_id, &vacant, gettid()))
 			continue;
+		rdt_add(&journal->lanes_claimed, tries);
 		self.lane = &journal->lanes[lane];
 		self.owner = &owners[lane];
 		rdt_store(&self.lane->written, 0);
@@ -111,7 +133,13 @@ static bool claim_lane(void)
 		pthread_setspecific(lane_key, self.owner);
 		return true;
 	}
+	rdt_sub(&threads_alive, 1);
 	return false;
+}
+
+static bool has_lane(void)
+{
+	return self.lane || (journal && claim_lane());
 }
 
 static uint16_t intern(const char *phrase)
@@ -147,7 +175,7 @@ void rdt_record(enum rdt_step step, rdt_token object, rdt_token owner, const cha
 		rdt_record_describe(&record, phrase, text, sizeof(text));
 		note_function(text);
 	}
-	if (!claim_lane())
+	if (!has_lane())
 		return;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	record.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
@@ -186,7 +214,7 @@ uint64_t rdt_calls_take_count(void)
 
 void rdt_record_waiting(rdt_token object, const char *what)
 {
-	if (!claim_lane())
+	if (!has_lane())
 		return;
 	if (!self.call_depth)
 		rdt_store(&self.owner->object, object);

@@ -96,6 +96,44 @@ static void watchdog_sees_the_outermost_call(void **state)
 	assert_null(activity.call);
 }
 
+static void *note_once(void *barrier)
+{
+	rdt_note(0, "passes through");
+	if (barrier)
+		pthread_barrier_wait(barrier);
+	return NULL;
+}
+
+static size_t count_used_lanes(void)
+{
+	size_t used = 0;
+
+	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++)
+		used += journal.lanes[lane].written != 0;
+	return used;
+}
+
+static void lanes_in_use_grow_with_live_threads_and_not_with_time(void **state)
+{
+	pthread_t threads[RDT_JOURNAL_LANES - 1];
+	pthread_barrier_t all_noted;
+
+	(void)state;
+	for (size_t at = 0; at < RDT_JOURNAL_LANES; at++) {
+		assert_int_equal(pthread_create(threads, NULL, note_once, NULL), 0);
+		pthread_join(threads[0], NULL);
+	}
+	assert_in_range(count_used_lanes(), 32, RDT_JOURNAL_LANES / 4);
+
+	pthread_barrier_init(&all_noted, NULL, RDT_JOURNAL_LANES - 1);
+	for (size_t at = 0; at < RDT_JOURNAL_LANES - 1; at++)
+		assert_int_equal(pthread_create(&threads[at], NULL, note_once, &all_noted), 0);
+	for (size_t at = 0; at < RDT_JOURNAL_LANES - 1; at++)
+		pthread_join(threads[at], NULL);
+	pthread_barrier_destroy(&all_noted);
+	assert_int_equal(count_used_lanes(), RDT_JOURNAL_LANES);
+}
+
 /* As when a thread laps its ring while the history is being read. */
 static void overwritten_record_does_not_put_history_out_of_order(void **state)
 {
@@ -135,6 +173,7 @@ int main(void)
 		cmocka_unit_test(count_is_of_rounds_even_when_they_interleave),
 		cmocka_unit_test(signature_that_does_not_fit_is_not_lost_in_silence),
 		cmocka_unit_test(watchdog_sees_the_outermost_call),
+		cmocka_unit_test(lanes_in_use_grow_with_live_threads_and_not_with_time),
 		cmocka_unit_test(overwritten_record_does_not_put_history_out_of_order),
 		cmocka_unit_test(journal_full_of_noise_can_be_read),
 	};
