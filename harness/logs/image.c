@@ -11,9 +11,18 @@
 
 #define MAX_FUNCTION_PADDING 64
 
+/* A stretch of one function's code. */
+struct stretch {
+	Dwarf_Addr low, high;
+	Dwarf_Die function;
+};
+
 struct rdt_image {
 	Dwfl *session;
 	Dwfl_Module *module;
+	/* Of the units searched so far. To find a function in its unit is to read all before it. */
+	struct stretch *stretches;
+	size_t stretch_count;
 };
 
 /* Not dwfl_standard_find_debuginfo(), which may wait on a debuginfod server. */
@@ -45,6 +54,7 @@ void rdt_image_close(struct rdt_image *image)
 	if (!image)
 		return;
 	dwfl_end(image->session);
+	free(image->stretches);
 	free(image);
 }
 
@@ -91,12 +101,58 @@ static bool enter_child_with(Dwarf_Die *scope, Dwarf_Addr address)
 	return false;
 }
 
+static void index_unit(struct rdt_image *image, Dwarf_Die *unit)
+{
+	struct stretch found;
+	Dwarf_Die *child = &found.function;
+
+	for (int end = dwarf_child(unit, child); !end; end = dwarf_siblingof(child, child)) {
+		Dwarf_Addr base;
+
+		if (dwarf_tag(child) != DW_TAG_subprogram)
+			continue;
+		for (ptrdiff_t at = 0;
+		     (at = dwarf_ranges(child, at, &base, &found.low, &found.high)) > 0;) {
+			image->stretches =
+				rdt_grow(image->stretches, image->stretch_count + 1, sizeof(found));
+			image->stretches[image->stretch_count++] = found;
+		}
+	}
+}
+
+static bool is_indexed(const struct rdt_image *image, const Dwarf_Die *unit)
+{
+	for (size_t i = 0; i < image->stretch_count; i++)
+		if (image->stretches[i].function.cu == unit->cu)
+			return true;
+	return false;
+}
+
+/* As enter_child_with(), for a unit. */
+static bool enter_function(struct rdt_image *image, Dwarf_Die *scope, Dwarf_Addr address)
+{
+	if (!is_indexed(image, scope))
+		index_unit(image, scope);
+	for (size_t i = 0; i < image->stretch_count; i++) {
+		const struct stretch *stretch = &image->stretches[i];
+
+		if (stretch->function.cu == scope->cu && address >= stretch->low &&
+		    address < stretch->high) {
+			*scope = stretch->function;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Outermost first. */
-static size_t find_functions(Dwarf_Die scope, Dwarf_Addr address, Dwarf_Die *functions)
+static size_t find_functions(struct rdt_image *image, Dwarf_Die scope, Dwarf_Addr address,
+			     Dwarf_Die *functions)
 {
 	size_t count = 0;
 
-	while (count < RDT_MAX_INLINE_DEPTH && enter_child_with(&scope, address)) {
+	for (bool found = enter_function(image, &scope, address);
+	     found && count < RDT_MAX_INLINE_DEPTH; found = enter_child_with(&scope, address)) {
 		int tag = dwarf_tag(&scope);
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
@@ -131,10 +187,11 @@ static const char *relative_to_build(Dwarf_Die *unit, const char *file)
 	return rdt_starts_with(file, "./") ? file + 2 : file;
 }
 
-static void find_in_unit(Dwarf_Die *unit, Dwarf_Addr address, struct rdt_locations *found)
+static void find_in_unit(struct rdt_image *image, Dwarf_Die *unit, Dwarf_Addr address,
+			 struct rdt_locations *found)
 {
 	Dwarf_Die functions[RDT_MAX_INLINE_DEPTH];
-	size_t depth = find_functions(*unit, address, functions);
+	size_t depth = find_functions(image, *unit, address, functions);
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 	Dwarf_Files *files = NULL;
@@ -165,7 +222,7 @@ void rdt_image_find(struct rdt_image *image, uint64_t address, struct rdt_locati
 
 	found->count = 0;
 	if (dwarf && find_unit(dwarf, address - bias, &unit))
-		find_in_unit(&unit, address - bias, found);
+		find_in_unit(image, &unit, address - bias, found);
 	if (found->count)
 		return;
 	/* In a stripped file, the nearest symbol may be some other function's. */
