@@ -367,15 +367,17 @@ struct rdt_receipt rdt_recorder_finding(struct rdt_recorder *recorder, size_t ru
 void rdt_recorder_attach(struct rdt_recorder *recorder, const char *id, const char *name,
 			 const char *text)
 {
+	const json_t *finding = rdt_json_find(recorder->results.findings, "id", id);
 	RDT_AUTOFREE char *kept = NULL;
 
-	if (!text || !text[0] || !rdt_json_find(recorder->results.findings, "id", id))
+	if (!text || !text[0] || !finding)
 		return;
 	kept = rdt_format("%.*s%s", LONGEST_ATTACHMENT, text,
 			  strlen(text) > LONGEST_ATTACHMENT ? "\n[cut short]\n" : "");
 	emit(recorder, "attachment",
 	     json_pack("{s:s, s:s, s:o}", "id", id, "name", name, "text", rdt_json_text(kept)));
-	write_finding_folder(recorder, id);
+	check_write(recorder, rdt_report_write_attachment(&recorder->results, finding, name,
+							  recorder->folder));
 }
 
 void rdt_recorder_set_aside(struct rdt_recorder *recorder, size_t run, const char *signature,

@@ -1,5 +1,8 @@
 #include "harness/report/files.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 #include "harness/report/account.h"
 #include "harness/report/cases.h"
 #include "harness/report/html.h"
@@ -8,11 +11,22 @@
 #include "harness/util/files.h"
 #include "harness/util/json.h"
 
+static bool already_holds(const char *path, const char *text)
+{
+	RDT_AUTOFREE char *held = NULL;
+	size_t size = strlen(text);
+	struct stat status;
+
+	return !lstat(path, &status) && S_ISREG(status.st_mode) && (size_t)status.st_size == size &&
+	       !rdt_file_read(path, size, &held, NULL) && strcmp(held, text) == 0;
+}
+
+/* Replacing a file makes some file systems write it out at once, so one that is right is kept. */
 static int write_text(const char *folder, const char *name, const char *text)
 {
 	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
 
-	return rdt_file_write_text(path, text);
+	return already_holds(path, text) ? 0 : rdt_file_write_text(path, text);
 }
 
 /* Frees @text. */
@@ -25,9 +39,7 @@ static int write_new_text(const char *folder, const char *name, char *text)
 
 static int write_json(const char *folder, const char *name, const json_t *value)
 {
-	RDT_AUTOFREE char *path = rdt_format("%s/%s", folder, name);
-
-	return rdt_json_write(path, value);
+	return write_new_text(folder, name, rdt_json_dump(value, true));
 }
 
 static int write_finding_json(const char *folder, const json_t *finding)
@@ -35,25 +47,47 @@ static int write_finding_json(const char *folder, const json_t *finding)
 	json_t *whole = json_pack("{s:i}", "format", RDT_RESULTS_FORMAT);
 	int err;
 
-	json_object_update_new(whole, json_deep_copy(finding));
+	json_object_update(whole, (json_t *)finding);
 	err = write_json(folder, "finding.json", whole);
 	json_decref(whole);
 	return err;
+}
+
+static int write_account(const struct rdt_results *results, const json_t *finding, const char *own)
+{
+	return write_new_text(own, "account.txt",
+			      rdt_account_text(results, finding, RDT_ACCOUNT_WHOLE));
+}
+
+static json_t *attachments_of(const struct rdt_results *results, const json_t *finding)
+{
+	return json_object_get(results->attachments, rdt_json_get_text(finding, "id"));
+}
+
+int rdt_report_write_attachment(const struct rdt_results *results, const json_t *finding,
+				const char *name, const char *folder)
+{
+	RDT_AUTOFREE char *own = rdt_format("%s/%s", folder, rdt_json_get_text(finding, "dir"));
+	const char *text =
+		json_string_value(json_object_get(attachments_of(results, finding), name));
+	int err = text ? write_text(own, name, text) : 0;
+
+	/* The account lists the attachments. */
+	return err ? err : write_account(results, finding, own);
 }
 
 int rdt_report_write_finding(const struct rdt_results *results, const json_t *finding,
 			     const char *folder)
 {
 	RDT_AUTOFREE char *own = rdt_format("%s/%s", folder, rdt_json_get_text(finding, "dir"));
-	RDT_AUTOFREE char *account = rdt_account_text(results, finding, RDT_ACCOUNT_WHOLE);
-	json_t *files = json_object_get(results->attachments, rdt_json_get_text(finding, "id"));
+	json_t *files = attachments_of(results, finding);
 	const json_t *job = json_object_get(finding, "job");
 	int err = rdt_folder_make(own);
 	const char *name;
 	json_t *text;
 
 	if (!err)
-		err = write_text(own, "account.txt", account);
+		err = write_account(results, finding, own);
 	if (!err)
 		err = write_finding_json(own, finding);
 	if (!err && json_is_object(job))

@@ -12,5 +12,8 @@ int rdt_report_write(const struct rdt_results *results, const char *folder);
 /* Writes or refreshes one finding's folder. Other files in it are left alone. */
 int rdt_report_write_finding(const struct rdt_results *results, const json_t *finding,
 			     const char *folder);
+/* Adds the attachment called @name to a folder that is otherwise up to date. */
+int rdt_report_write_attachment(const struct rdt_results *results, const json_t *finding,
+				const char *name, const char *folder);
 
 #endif
