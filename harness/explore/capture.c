@@ -132,6 +132,7 @@ bool rdt_capture(const struct rdt_catch *caught, struct rdt_recorder *recorder)
 	rdt_progress_show("shrinking: %s", caught->diagnosis->signature);
 	recurs = !complaint && record_schedule(caught, &known->plan) &&
 		 shrink_and_trace(known, caught, &server);
+	rdt_server_dismiss(&server);
 	if (recurs)
 		record_finding(known, caught, &server, recorder);
 	rdt_server_stop(&server);

@@ -109,6 +109,15 @@ static char *take_twin(struct rdt_program *program, const char *path)
 	return NULL;
 }
 
+static int write_copy(const struct rdt_program *program, const char *path)
+{
+	int err = rdt_file_write(path, program->bytes, program->size);
+
+	if (err)
+		return err;
+	return chmod(path, 0755) ? -errno : 0;
+}
+
 /* A private copy cannot be rebuilt under a search that is using it. */
 static char *make_executable(struct rdt_program *program, const char *path)
 {
@@ -117,7 +126,7 @@ static char *make_executable(struct rdt_program *program, const char *path)
 	if (!err) {
 		program->executable =
 			rdt_format("%s/%s", program->temporary_folder, basename(path));
-		err = rdt_program_keep(program, program->executable);
+		err = write_copy(program, program->executable);
 	}
 	return err ? rdt_format("cannot copy %s to a temporary folder: %s; set TMPDIR", path,
 				strerror(-err)) :
@@ -163,11 +172,8 @@ char *rdt_program_core_path(bool wants_sanitizer)
 
 int rdt_program_keep(const struct rdt_program *program, const char *path)
 {
-	int err = rdt_file_write(path, program->bytes, program->size);
-
-	if (err)
-		return err;
-	return chmod(path, 0755) ? -errno : 0;
+	/* The private copy never changes, so on the same file system it will do. */
+	return link(program->executable, path) ? write_copy(program, path) : 0;
 }
 
 static struct rdt_location look_up(const struct rdt_program *program, uint32_t site)

@@ -291,6 +291,8 @@ void rdt_quest_search(struct rdt_quest *quest, struct rdt_recorder *recorder)
 		show_progress(&search);
 	}
 	for (size_t i = 0; i < quest->jobs; i++)
+		rdt_server_dismiss(&search.jobs[i].server);
+	for (size_t i = 0; i < quest->jobs; i++)
 		rdt_server_stop(&search.jobs[i].server);
 	rdt_strings_free(&search.captured);
 	free(search.jobs);

@@ -89,13 +89,19 @@ char *rdt_server_start(struct rdt_server *server, const struct rdt_program *prog
 	return complaint;
 }
 
+void rdt_server_dismiss(struct rdt_server *server)
+{
+	/* It ends when the bell closes, having reaped its runner. */
+	if (server->program && server->bell >= 0)
+		close(server->bell);
+	server->bell = -1;
+}
+
 void rdt_server_stop(struct rdt_server *server)
 {
 	if (!server->program)
 		return;
-	/* It ends when the bell closes, having reaped its runner. */
-	if (server->bell >= 0)
-		close(server->bell);
+	rdt_server_dismiss(server);
 	if (server->pid > 0)
 		rdt_process_wait(server->pid);
 	if (server->channel)

@@ -28,6 +28,8 @@ struct rdt_invocation {
 
 /* Stop the server even if this fails. */
 char *rdt_server_start(struct rdt_server *server, const struct rdt_program *program);
+/* Tells it to end, without waiting as rdt_server_stop() does. Its last answer stays readable. */
+void rdt_server_dismiss(struct rdt_server *server);
 void rdt_server_stop(struct rdt_server *server);
 
 char *rdt_invocation_check(const struct rdt_invocation *invocation);
