@@ -28,10 +28,11 @@ def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
         *("--duration", f"{CAP_SECONDS}s", "--stop-at-first"),
         codes=(0, 1),
     )
-    caught = result.process.code == 1
+    caught = bool(result.summary["findings"])
     if how == EXPLORE and not caught:
         raise Failed(f"explore missed {fault} from seed {seed}")
-    return Search(result.process.seconds if caught else CAP_SECONDS, result.total("schedules"), caught)
+    seconds = result.process.seconds if caught else CAP_SECONDS
+    return Search(seconds, result.total("schedules"), caught)
 
 
 def hardest_quarter(effort: dict[str, float]) -> list[str]:

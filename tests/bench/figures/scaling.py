@@ -37,7 +37,8 @@ def lengthen_events(bench: Bench, events: list[Json], copies: int) -> Path:
         for event in middle
     ]
     folder = bench.folder()
-    (folder / "events.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in [start, *repeated, end]))
+    lines = [f"{json.dumps(event)}\n" for event in (start, *repeated, end)]
+    (folder / "events.jsonl").write_text("".join(lines))
     return folder
 
 
@@ -67,6 +68,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         )
         return Cost(process.seconds, process.peak_mib())
 
-    yield from tenfold(bench, f"run, the endpoints of {10 * THREADS} threads against {THREADS}", race)
-    yield from tenfold(bench, f"the core, {10 * CONNECTIONS:,} connections against {CONNECTIONS:,}", hold)
+    yield from tenfold(bench, f"run, {10 * THREADS} threads' endpoints against {THREADS}", race)
+    yield from tenfold(bench, f"{10 * CONNECTIONS:,} connections against {CONNECTIONS:,}", hold)
     yield from scale_report(bench)
