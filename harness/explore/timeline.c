@@ -30,6 +30,7 @@ struct row {
 	uint64_t number;
 	const struct rdt_step *step;
 	enum interest interest;
+	char source[WIDEST_SOURCE + 1];
 };
 
 struct rows {
@@ -156,8 +157,21 @@ static int by_number(const void *one, const void *other)
 	return ((const struct row *)one)->number < ((const struct row *)other)->number ? -1 : 1;
 }
 
-static struct rows select_rows(const struct rdt_channel *channel, size_t most)
+/* A note names its subject itself; where it was written down says nothing. */
+static void find_source(const struct rdt_program *program, struct row *row)
 {
+	const struct rdt_step *step = row->step;
+	struct rdt_location location =
+		rdt_program_locate(program, step->kind == RDT_TRACE_NOTE ? 0 : step->frames[0]);
+	RDT_AUTOFREE char *line = rdt_describe_line(location);
+
+	snprintf(row->source, sizeof(row->source), "%s%s%s", line, line[0] ? " " : "",
+		 location.function);
+}
+
+static struct rows select_rows(const struct rdt_server *server, size_t most)
+{
+	const struct rdt_channel *channel = server->channel;
 	uint64_t length = channel->trace.length;
 	struct rows rows = { .count = length < RDT_TRACE_STEPS ? length : RDT_TRACE_STEPS };
 
@@ -166,18 +180,21 @@ static struct rows select_rows(const struct rdt_channel *channel, size_t most)
 		uint64_t index = length - rows.count + i;
 		const struct rdt_step *step = &channel->trace.steps[index % RDT_TRACE_STEPS];
 
-		rows.at[i] =
-			(struct row){ index + 1, step, own_interest(step, &channel->ending.place) };
+		rows.at[i] = (struct row){ index + 1, step,
+					   own_interest(step, &channel->ending.place), "" };
 		if (i + CLOSING_STEPS >= rows.count)
 			raise_interest(&rows.at[i], CLOSING);
 	}
 	for (size_t i = 0; i < rows.count; i++)
 		if (rows.at[i].step->kind == RDT_TRACE_PREEMPTED)
 			mark_window(&rows, i);
-	qsort(rows.at, rows.count, sizeof(*rows.at), by_interest);
-	if (rows.count > most)
+	if (rows.count > most) {
+		qsort(rows.at, rows.count, sizeof(*rows.at), by_interest);
 		rows.count = most;
-	qsort(rows.at, rows.count, sizeof(*rows.at), by_number);
+		qsort(rows.at, rows.count, sizeof(*rows.at), by_number);
+	}
+	for (size_t i = 0; i < rows.count; i++)
+		find_source(server->program, &rows.at[i]);
 	return rows;
 }
 
@@ -214,25 +231,12 @@ static char *describe_step(const struct rdt_server *server, const struct rdt_ste
 			  place);
 }
 
-/* A note names its subject itself; where it was written down says nothing. */
-static char *describe_source(const struct rdt_server *server, const struct rdt_step *step)
-{
-	struct rdt_location location = rdt_program_locate(
-		server->program, step->kind == RDT_TRACE_NOTE ? 0 : step->frames[0]);
-	char *source = rdt_describe_line(location);
-
-	rdt_append(&source, "%s%s", source[0] ? " " : "", location.function);
-	if (strlen(source) > WIDEST_SOURCE)
-		source[WIDEST_SOURCE] = '\0';
-	return source;
-}
-
-static void lay_out(struct layout *layout, const struct rdt_server *server, const struct rows *rows)
+static void lay_out(struct layout *layout, const struct rows *rows)
 {
 	bool appears[RDT_MAX_FIBERS] = { false };
 
 	for (size_t i = 0; i < rows->count; i++) {
-		RDT_AUTOFREE char *source = describe_source(server, rows->at[i].step);
+		const char *source = rows->at[i].source;
 
 		appears[rows->at[i].step->slot % RDT_MAX_FIBERS] = true;
 		if ((int)strlen(source) > layout->source_width)
@@ -281,22 +285,22 @@ static void add_heading(FILE *text, const struct layout *layout, const struct rd
 char *rdt_timeline_draw(const struct rdt_server *server, size_t most_steps)
 {
 	const struct rdt_channel *channel = server->channel;
-	struct rows rows = select_rows(channel, most_steps);
+	struct rows rows = select_rows(server, most_steps);
 	struct layout layout = { 0 };
 	struct rdt_buffer buffer;
 	FILE *text = rdt_buffer_open(&buffer);
 
 	fprintf(text, "%" PRIu64 " preemption%s", channel->ending.preemptions,
-				channel->ending.preemptions == 1 ? "" : "s");
+		channel->ending.preemptions == 1 ? "" : "s");
 	if (rows.count < channel->trace.length)
 		fprintf(text, "; %zu of %" PRIu64 " steps are shown", rows.count,
-			   channel->trace.length);
+			channel->trace.length);
 	fprintf(text, ":\n");
-	lay_out(&layout, server, &rows);
+	lay_out(&layout, &rows);
 	add_heading(text, &layout, server);
 	for (size_t i = 0; i < rows.count; i++) {
 		RDT_AUTOFREE char *number = rdt_format("%" PRIu64, rows.at[i].number);
-		RDT_AUTOFREE char *source = describe_source(server, rows.at[i].step);
+		const char *source = rows.at[i].source;
 		RDT_AUTOFREE char *content = describe_step(server, rows.at[i].step);
 
 		add_line(text, &layout, number, source, rows.at[i].step->slot, content);
@@ -308,11 +312,11 @@ char *rdt_timeline_draw(const struct rdt_server *server, size_t most_steps)
 size_t rdt_timeline_history(const struct rdt_server *server, struct rdt_history_entry *entries,
 			    size_t capacity)
 {
-	struct rows rows = select_rows(server->channel, capacity);
+	struct rows rows = select_rows(server, capacity);
 
 	for (size_t i = 0; i < rows.count; i++) {
 		RDT_AUTOFREE char *thread = rdt_describe_thread(server, rows.at[i].step->slot);
-		RDT_AUTOFREE char *source = describe_source(server, rows.at[i].step);
+		const char *source = rows.at[i].source;
 		RDT_AUTOFREE char *content = describe_step(server, rows.at[i].step);
 
 		entries[i].time_ns = rows.at[i].number * 1000;
