@@ -1,12 +1,13 @@
 """How much sooner "explore" catches the hardest planted faults than threads under ThreadSanitizer.
 
-A time is the whole command's, from its start to its exit with the finding written. The faults are
-ranked on seeds of their own, so a search that was only unlucky does not count twice."""
+Each search is timed twice: by its runs' own seconds, summed over the jobs, and as a whole command,
+from its start to its exit with the finding written. The faults are ranked on seeds of their own, so
+a search that was only unlucky does not count twice."""
 
 import json
 import math
 import statistics
-from typing import Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 from figure import CAP_SECONDS, Figure, Pair, alternate, number
 from harness import Bench, Failed, say
@@ -17,9 +18,14 @@ RANKING_SEEDS = range(1001, 1006)
 
 
 class Search(NamedTuple):
-    seconds: float
+    searching: float
+    command: float
     schedules: float
     caught: bool
+
+
+# For each repeat, explore's search and the baseline's.
+Race = list[tuple[Search, Search]]
 
 
 def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
@@ -28,25 +34,25 @@ def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
         *("--duration", f"{CAP_SECONDS}s", "--stop-at-first"),
         codes=(0, 1),
     )
-    caught = bool(result.summary["findings"])
-    if how == EXPLORE and not caught:
+    if result.summary["findings"]:
+        seconds = result.total("seconds"), result.process.seconds
+        return Search(*seconds, result.total("schedules"), caught=True)
+    if how == EXPLORE:
         raise Failed(f"explore missed {fault} from seed {seed}")
-    seconds = result.process.seconds if caught else CAP_SECONDS
-    return Search(seconds, result.total("schedules"), caught)
+    return Search(CAP_SECONDS, CAP_SECONDS, 0, caught=False)
 
 
 def hardest_quarter(effort: dict[str, float]) -> list[str]:
     return sorted(effort, key=effort.__getitem__, reverse=True)[: math.ceil(len(effort) / 4)]
 
 
-def race(bench: Bench, fault: str) -> list[Pair]:
+def race(bench: Bench, fault: str) -> Race:
     say(fault)
-    taken = alternate(
+    return alternate(
         bench.repeats(3),
         lambda seed: search(bench, EXPLORE, fault, seed),
         lambda seed: search(bench, FREE_RUNNING, fault, seed),
     )
-    return [Pair(ours.seconds, theirs.seconds, not theirs.caught) for ours, theirs in taken]
 
 
 def geometric_mean(pairs: Sequence[Pair]) -> Pair:
@@ -64,26 +70,30 @@ def describe(fault: str, pairs: Sequence[Pair]) -> str:
     return f"  {fault:34}{number(subject):>7} s against {bound}{number(baseline)} s"
 
 
-def summarise(title: str, races: dict[str, list[Pair]]) -> Figure:
+def summarise(title: str, races: dict[str, Race], clock: Callable[[Search], float]) -> Figure:
+    times = {
+        fault: [Pair(clock(ours), clock(theirs), not theirs.caught) for ours, theirs in repeats]
+        for fault, repeats in races.items()
+    }
     return Figure(
         f"Time to catch the {len(races)} faults that {title} (geometric mean)",
         "s",
-        [geometric_mean(repeat) for repeat in zip(*races.values())],
+        [geometric_mean(repeat) for repeat in zip(*times.values())],
         target=100,
         sooner=True,
-        note="\n".join(describe(fault, pairs) for fault, pairs in races.items()),
+        note="\n".join(describe(fault, pairs) for fault, pairs in times.items()),
     )
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     def seconds_free_running(fault: str) -> float:
-        return search(bench, FREE_RUNNING, fault, RANKING_SEEDS[0]).seconds
+        return search(bench, FREE_RUNNING, fault, RANKING_SEEDS[0]).searching
 
     def schedules(fault: str) -> float:
         return statistics.median(search(bench, EXPLORE, fault, s).schedules for s in RANKING_SEEDS)
 
     listed = json.loads(bench.execute(bench.command, "list", "faults", "--json").output)
-    races: dict[str, list[Pair]] = {}
+    races: dict[str, Race] = {}
     for title, effort in (
         ("take free-running threads longest", seconds_free_running),
         ("take explore the most schedules", schedules),
@@ -91,4 +101,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         say(f"ranking {len(listed)} faults")
         hardest = hardest_quarter({fault["name"]: effort(fault["name"]) for fault in listed})
         races |= {fault: race(bench, fault) for fault in hardest if fault not in races}
-        yield summarise(title, {fault: races[fault] for fault in hardest})
+        quarter = {fault: races[fault] for fault in hardest}
+        yield summarise(f"{title}, searching", quarter, lambda taken: taken.searching)
+        yield summarise(f"{title}, whole command", quarter, lambda taken: taken.command)
