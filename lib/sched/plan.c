@@ -49,7 +49,8 @@ static struct station *station_of(uint32_t thread, uint32_t site)
 void rdt_plan_begin_recording(void)
 {
 	if (!route.stations)
-		route.stations = rdt_reserve(0, MOST_STATIONS * sizeof(*route.stations), RDT_PRIVATE);
+		route.stations =
+			rdt_reserve(0, MOST_STATIONS * sizeof(*route.stations), RDT_PRIVATE);
 	while (route.station_count) {
 		const struct station *station = &route.stations[--route.station_count];
 
