@@ -5,8 +5,11 @@
 
 #include "lib/oracle/slot.h"
 
-/* Threads start this far apart, so that they seldom share a cache line or a slot. */
-#define CURSOR_SPREAD 32
+/*
+ * Threads start in turn at this many places, so that they seldom share a cache line or a slot. With
+ * more, a run would take seconds to touch all the memory that it is going to.
+ */
+#define CURSOR_SPREAD 8
 
 static struct rdt_slot *slots;
 static size_t slot_count;
