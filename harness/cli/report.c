@@ -1,5 +1,6 @@
 /* The report command: merges output folders into a new one. */
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -168,6 +169,8 @@ static enum rdt_exit_code report(const struct request *request)
 	json_t *parts = json_array();
 	struct rdt_results earlier;
 
+	/* glibc merges its fast bins by chasing pointers, which is slow in a large heap. */
+	mallopt(M_MXFAST, 0);
 	rdt_results_init(&earlier);
 	if ((!request->baseline || read_baseline(request->baseline, &earlier)) &&
 	    read_parts(request, parts))
