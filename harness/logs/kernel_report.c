@@ -36,14 +36,6 @@ void rdt_describe_call_trace(struct rdt_draft *draft, const struct rdt_kernel_ti
 	blame(draft, title->kind, title->what, SIGNATURE_DEPTH);
 }
 
-/* The call trace only shows the task ending. The list of its locks says where it took them. */
-void rdt_describe_held_locks(struct rdt_draft *draft, const struct rdt_kernel_title *title)
-{
-	const struct rdt_trace *sites = rdt_traces_find(&draft->traces, "* held by *");
-
-	rdt_draft_blame(draft, sites, 1, title->kind, title->what);
-}
-
 /* The stack is a sample of a loop, so the less of it in the signature, the steadier. */
 void rdt_describe_stall(struct rdt_draft *draft, const struct rdt_kernel_title *title)
 {
@@ -262,50 +254,6 @@ void rdt_describe_kcsan(struct rdt_draft *draft, const struct rdt_kernel_title *
 		return;
 	}
 	rdt_draft_blame_all(draft, race_headings, 1, title->kind, title->what);
-}
-
-/* "-> #1 (&qp->lock#2){+.-.}-{2:2}:" gives "&qp->lock". The "#2" depends on the order of boot. */
-static void add_lock_class(struct rdt_strings *classes, const char *line)
-{
-	const char *name = rdt_after(line, " (");
-	RDT_AUTOFREE char *class = rdt_format("%.*s", (int)(strstr(name, "){") - name), name);
-	char *end = class;
-
-	class[strcspn(class, "#/")] = '\0';
-	for (const char *from = class; *from; from++) {
-		if (!strchr(RDT_DIGITS, *from))
-			*end++ = *from;
-	}
-	*end = '\0';
-	if (!rdt_strings_contain(classes, class))
-		rdt_strings_add(classes, "%s", class);
-}
-
-/* Any edge of a cycle may be the one that closes it, so it goes by its locks, not its stacks. */
-void rdt_describe_lock_cycle(struct rdt_draft *draft, const struct rdt_kernel_title *title)
-{
-	struct rdt_strings classes = { 0 };
-	RDT_AUTOFREE char *names = NULL;
-
-	for (size_t i = 0; i < draft->lines.count; i++) {
-		if (rdt_line_matches(draft->lines.items[i], "-> #* (*){*"))
-			add_lock_class(&classes, draft->lines.items[i]);
-	}
-	if (!classes.count)
-		rdt_strings_add(&classes, RDT_UNKNOWN);
-	rdt_lines_sort(&classes);
-	names = rdt_lines_join(&classes, " and ");
-	draft->signature = rdt_format("%s of %s", title->kind, names);
-	draft->headline = rdt_format("%s: %s.", title->what, names);
-	rdt_strings_free(&classes);
-}
-
-void rdt_describe_lockdep_exhausted(struct rdt_draft *draft, const struct rdt_kernel_title *title)
-{
-	draft->verdict = RDT_LOG_HARNESS_FAILURE;
-	rdt_describe_message(draft, title);
-	rdt_strings_add(&draft->details, "Raise the CONFIG_LOCKDEP_*_BITS option behind: %s",
-			title->line);
 }
 
 void rdt_describe_panic(struct rdt_draft *draft, const struct rdt_kernel_title *title)

@@ -17,7 +17,6 @@ struct rdt_kernel_title {
 typedef void rdt_kernel_describer(struct rdt_draft *draft, const struct rdt_kernel_title *title);
 
 rdt_kernel_describer rdt_describe_call_trace;
-rdt_kernel_describer rdt_describe_held_locks;
 rdt_kernel_describer rdt_describe_stall;
 rdt_kernel_describer rdt_describe_message;
 rdt_kernel_describer rdt_describe_other_bug;
@@ -28,8 +27,12 @@ rdt_kernel_describer rdt_describe_kernel_ubsan;
 rdt_kernel_describer rdt_describe_slab_corruption;
 rdt_kernel_describer rdt_describe_debug_object;
 rdt_kernel_describer rdt_describe_refcount;
-rdt_kernel_describer rdt_describe_lock_cycle;
-rdt_kernel_describer rdt_describe_lockdep_exhausted;
 rdt_kernel_describer rdt_describe_panic;
+
+/* lockdep_report.c */
+rdt_kernel_describer rdt_describe_held_locks;
+rdt_kernel_describer rdt_describe_lock_cycle;
+rdt_kernel_describer rdt_describe_irq_unsafe_lock;
+rdt_kernel_describer rdt_describe_lockdep_exhausted;
 
 #endif

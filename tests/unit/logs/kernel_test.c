@@ -6,6 +6,8 @@
 #define NULL_DEREFERENCE FOUND "null-dereference in rdma_thing_touch<rdma_null"
 #define USE_AFTER_FREE FOUND "use-after-free in rdma_thing_touch, freed in rdma_thing_destroy"
 #define WARNING FOUND "warning in rdma_warn<rdma_misdeed_commit"
+#define IRQ_INVERSION \
+	FOUND "irq-lock-inversion of clock-AF_INET and slock-AF_INET in siw_cm_llp_state_change"
 
 /* The same misdeed has the same signature on both kernels. */
 static const struct sample on_both_kernels[] = {
@@ -59,6 +61,19 @@ static void captured_on_6_1(void **state)
 	(void)state;
 	check_sample(RDT_LOG_KERNEL, &oops);
 	check_samples("captured/6.1", on_both_kernels, RDT_COUNT(on_both_kernels));
+}
+
+/* From kernels of the kasan and kcsan profiles, under the workloads. */
+static void captured_on_sanitizer_kernels(void **state)
+{
+	static const struct sample samples[] = {
+		/* One bug, with its two halves met in either order. */
+		{ "irq-order", IRQ_INVERSION },
+		{ "irq-state", IRQ_INVERSION },
+	};
+
+	(void)state;
+	check_samples("captured/sanitized", samples, RDT_COUNT(samples));
 }
 
 static void composed_from_the_formats(void **state)
@@ -211,6 +226,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(captured_on_6_12),
 		cmocka_unit_test(captured_on_6_1),
+		cmocka_unit_test(captured_on_sanitizer_kernels),
 		cmocka_unit_test(composed_from_the_formats),
 		cmocka_unit_test(every_lockdep_title_is_known),
 		cmocka_unit_test(how_the_kernel_was_built_changes_no_signature),

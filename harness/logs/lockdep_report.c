@@ -1,0 +1,106 @@
+/*
+ * What lockdep's reports mean. It speaks when the last piece of a dangerous pattern turns up, and
+ * any piece may be the last. So these go by the locks, and not by the call trace.
+ */
+#include <string.h>
+
+#include "harness/logs/blame.h"
+#include "harness/logs/kernel_report.h"
+#include "harness/logs/kernel_trace.h"
+#include "harness/logs/lines.h"
+
+/* The first use of each lock in each context, which lockdep lists whether it matters or not. */
+static const char usage_headings[] = "*IRQ-ON-* at:|IN-*IRQ-* at:|INITIAL * at:";
+
+/* The call trace only shows the task ending. The list of its locks says where it took them. */
+void rdt_describe_held_locks(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	const struct rdt_trace *sites = rdt_traces_find(&draft->traces, "* held by *");
+
+	rdt_draft_blame(draft, sites, 1, title->kind, title->what);
+}
+
+/* "&qp->lock#2" gives "&qp->lock". The "#2" depends on the order of boot. */
+static void add_lock_class(struct rdt_strings *classes, const char *name, const char *name_end)
+{
+	RDT_AUTOFREE char *class = rdt_format("%.*s", (int)(name_end - name), name);
+	char *end = class;
+
+	class[strcspn(class, "#/")] = '\0';
+	for (const char *from = class; *from; from++) {
+		if (!strchr(RDT_DIGITS, *from))
+			*end++ = *from;
+	}
+	*end = '\0';
+	if (!rdt_strings_contain(classes, class))
+		rdt_strings_add(classes, "%s", class);
+}
+
+/* The classes named between the first "(" and @end of each line like @pattern, or NULL. */
+static char *lock_classes(const struct rdt_draft *draft, const char *pattern, const char *end)
+{
+	struct rdt_strings classes = { 0 };
+	char *names;
+
+	for (size_t i = 0; i < draft->lines.count; i++) {
+		const char *line = draft->lines.items[i];
+
+		if (rdt_line_matches(line, pattern)) {
+			const char *name = rdt_after(line, "(");
+
+			add_lock_class(&classes, name, strstr(name, end));
+		}
+	}
+	rdt_lines_sort(&classes);
+	names = classes.count ? rdt_lines_join(&classes, " and ") : NULL;
+	rdt_strings_free(&classes);
+	return names;
+}
+
+void rdt_describe_lock_cycle(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	RDT_AUTOFREE char *found = lock_classes(draft, "-> #* (*){*", "){");
+	const char *names = found ? found : RDT_UNKNOWN;
+
+	draft->signature = rdt_format("%s of %s", title->kind, names);
+	draft->headline = rdt_format("%s: %s.", title->what, names);
+}
+
+/* Where a lock was taken with the interrupts in question left on. */
+static const struct rdt_trace *unsafe_use(const struct rdt_draft *draft)
+{
+	const struct rdt_traces *traces = &draft->traces;
+	bool soft = rdt_lines_find(&draft->lines, "*SOFTIRQ-*safe*");
+	const struct rdt_trace *trace =
+		rdt_traces_find(traces, "*-irq-unsafe at:|{*-ON-*} state was registered at:");
+
+	if (!trace)
+		trace = rdt_traces_find(traces, soft ? "SOFTIRQ-ON-* at:" : "HARDIRQ-ON-* at:");
+	return trace ? trace : rdt_traces_find(traces, RDT_CALL_TRACE);
+}
+
+void rdt_describe_irq_unsafe_lock(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	const struct rdt_trace *unsafe = unsafe_use(draft);
+	RDT_AUTOFREE char *names = lock_classes(draft, "lock(*);", ");");
+	RDT_AUTOFREE char *kind =
+		rdt_format("%s%s%s", title->kind, names ? " of " : "", names ? names : "");
+
+	rdt_draft_blame(draft, unsafe, 1, kind, title->what);
+	for (size_t i = 0; i < draft->traces.count; i++) {
+		struct rdt_trace *trace = &draft->traces.items[i];
+
+		if (trace == unsafe || !rdt_line_matches(trace->heading, usage_headings))
+			continue;
+		for (size_t frame = 0; frame < trace->count; frame++)
+			trace->frames[frame].shown = false;
+	}
+}
+
+void rdt_describe_lockdep_exhausted(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	draft->verdict = RDT_LOG_HARNESS_FAILURE;
+	rdt_describe_message(draft, title);
+	rdt_strings_add(&draft->details, "Raise the CONFIG_LOCKDEP_*_BITS option behind: %s",
+			title->line);
+}
