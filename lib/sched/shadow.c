@@ -53,7 +53,9 @@ static struct {
 	uint32_t cell_count, read_count, object_count, clock_count;
 } shadow;
 
-static uint32_t thread_clocks[RDT_MAX_FIBERS][RDT_MAX_FIBERS];
+/* Clocks are read and written in whole lanes, so a row is padded to them. */
+static uint32_t thread_clocks[RDT_MAX_FIBERS][(RDT_MAX_FIBERS + LANES - 1) / LANES * LANES];
+_Static_assert(sizeof(thread_clocks[0]) % sizeof(clock_lanes) == 0, "a row ends with a lane");
 
 void rdt_shadow_open(void)
 {
