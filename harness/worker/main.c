@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "harness/util/exit_code.h"
@@ -202,8 +203,9 @@ static int work(struct worker *worker)
 		snprintf(run->why, sizeof(run->why), "the worker is out of memory or threads");
 		return conclude(worker, RDT_WORKER_FAILED);
 	}
+	/* In _exit(), ThreadSanitizer would report the threads that a hang leaves unjoined. */
 	if (!rdt_watch(run, &finished))
-		_exit(conclude(worker, RDT_WORKER_ABANDONED));
+		syscall(SYS_exit_group, conclude(worker, RDT_WORKER_ABANDONED));
 	pthread_join(runner, NULL);
 	return conclude(worker, final_state(worker));
 }

@@ -52,6 +52,12 @@ test_hang_shows_each_threads_stack_and_what_it_waits_for() {
 	expect_output 'rdt_channel_wait_for_callback .*lib/core/channel\.c:[0-9]+'
 }
 
+test_a_hang_under_thread_sanitizer_is_not_also_a_thread_leak() {
+	expect_exit 1 rdmatorture run connect-vs-destroy --fault discarded-event-counted \
+		--sanitizer thread --threads 8 --duration 5s --out out
+	expect_json out/summary.json '[.findings[].invariant] | unique == ["hang"]'
+}
+
 test_leaked_descriptors_and_threads_are_findings() {
 	# shellcheck source=tests/tools/stand-in.sh
 	source "$TOP/tests/tools/stand-in.sh"
