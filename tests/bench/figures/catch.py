@@ -10,11 +10,13 @@ import statistics
 from typing import Callable, Iterator, NamedTuple, Sequence
 
 from figure import CAP_SECONDS, Figure, Pair, alternate, number
-from harness import Bench, Failed, say
+from harness import Bench, Failed, Result, say
 
 EXPLORE = ("explore", "--no-shrink")
 FREE_RUNNING = ("run", "--sanitizer", "thread", "--timing", "random")
 RANKING_SEEDS = range(1001, 1006)
+# What "run" rounds its seconds to.
+CLOCK_STEP_SECONDS = 0.001
 
 
 class Search(NamedTuple):
@@ -28,6 +30,15 @@ class Search(NamedTuple):
 Race = list[tuple[Search, Search]]
 
 
+def seconds_until_caught(result: Result) -> float:
+    """A run's own seconds go on after its finding, while its worker is stopped."""
+    caught: dict[str, float] = {}
+    for found in result.summary["findings"]:
+        caught[found["workload"]] = min(found["seconds"], caught.get(found["workload"], math.inf))
+    seconds = sum(caught.get(run["workload"], run["seconds"]) for run in result.summary["runs"])
+    return float(max(seconds, CLOCK_STEP_SECONDS))
+
+
 def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
     result = bench.rdmatorture(
         *(*how, "--fault", fault, "--seed", seed),
@@ -35,7 +46,7 @@ def search(bench: Bench, how: Sequence[str], fault: str, seed: int) -> Search:
         codes=(0, 1),
     )
     if result.summary["findings"]:
-        seconds = result.total("seconds"), result.process.seconds
+        seconds = seconds_until_caught(result), result.process.seconds
         return Search(*seconds, result.total("schedules"), caught=True)
     if how == EXPLORE:
         raise Failed(f"explore missed {fault} from seed {seed}")

@@ -48,6 +48,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         "a second",
         [Pair(ours.hits / ours.seconds, loop.hits / loop.seconds) for ours, loop in taken],
         target=3,
-        note=f"{hit_share([ours for ours, _ in taken])} hit,"
-        f" against {hit_share([loop for _, loop in taken])}",
+        note=f"{hit_share([ours for ours, _ in taken])} hit on four threads,"
+        f" against {hit_share([loop for _, loop in taken])} on two",
     )
