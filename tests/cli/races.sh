@@ -54,7 +54,7 @@ test_hang_shows_each_threads_stack_and_what_it_waits_for() {
 
 test_a_hang_under_thread_sanitizer_is_not_also_a_thread_leak() {
 	expect_exit 1 rdmatorture run connect-vs-destroy --fault discarded-event-counted \
-		--sanitizer thread --threads 8 --duration 5s --out out
+		--sanitizer thread --threads 8 --duration 5m --stop-at-first --out out
 	expect_json out/summary.json '[.findings[].invariant] | unique == ["hang"]'
 }
 
