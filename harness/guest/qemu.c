@@ -31,6 +31,12 @@ static const char *const kernel_parameters[] = {
 /* The RDMA objects all come from kmalloc. A sanitizer watches them better by itself. */
 #define SLAB_DEBUGGING "slub_debug=FZP,kmalloc-*"
 
+/*
+ * KCSAN's defaults suit a real CPU. An emulated one makes far fewer accesses, to watch or to meet
+ * a watched one. Other kernels ignore these.
+ */
+#define EMULATED_KCSAN "kcsan.skip_watch=250 kcsan.udelay_task=200 kcsan.udelay_interrupt=50"
+
 static char *kernel_command_line(const struct rdt_qemu_setup *setup)
 {
 	const char *extra = getenv("RDMATORTURE_KERNEL_ARGS");
@@ -40,6 +46,8 @@ static char *kernel_command_line(const struct rdt_qemu_setup *setup)
 		rdt_append(&line, "%s%s", i ? " " : "", kernel_parameters[i]);
 	if (!setup->options->kernel->sanitized)
 		rdt_append(&line, " " SLAB_DEBUGGING);
+	else if (!setup->kvm)
+		rdt_append(&line, " " EMULATED_KCSAN);
 	/* Measuring it in an emulated guest fails whenever the host is busy. */
 	if (setup->tsc_khz)
 		rdt_append(&line, " tsc_early_khz=%" PRIu64, setup->tsc_khz);
