@@ -57,11 +57,8 @@ static void join(struct rdt_round *round)
 				      RDMA_MC_JOIN_FLAG_FULLMEMBER,
 		.addr = &state->group.any,
 	};
-	rdt_token token = state->membership->token;
 
-	state->joined = !RDT_CALL(token, "join",
-				  rdt_cm_result(rdma_join_multicast_ex(state->id->raw, &attributes,
-								       rdt_as_context(token))));
+	state->joined = !rdt_cm_join(state->id, &attributes, state->membership->token);
 }
 
 static bool reported_or_over(void *argument)

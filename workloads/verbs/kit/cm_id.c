@@ -203,6 +203,20 @@ int rdt_cm_resolve_addr(struct rdt_cm_id *id, const union rdt_address *destinati
 	return conclude(id, err);
 }
 
+/* The fetch reads a record that the join makes, and only the kernel orders the two. */
+int rdt_cm_join(struct rdt_cm_id *id, struct rdma_cm_join_mc_attr_ex *attributes,
+		rdt_token membership)
+{
+	void *context = rdt_as_context(membership);
+	int err;
+
+	stop_fetching(id->channel);
+	err = RDT_CALL(membership, "join",
+		       rdt_cm_result(rdma_join_multicast_ex(id->raw, attributes, context)));
+	resume_fetching(id->channel);
+	return err;
+}
+
 int rdt_cm_resolve_route(struct rdt_cm_id *id)
 {
 	return conclude(

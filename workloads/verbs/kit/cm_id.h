@@ -60,6 +60,9 @@ struct rdt_cm_id *rdt_cm_get_request(struct rdt_cm_id *listener);
 
 int rdt_cm_resolve_addr(struct rdt_cm_id *id, const union rdt_address *destination, int timeout_ms);
 int rdt_cm_resolve_route(struct rdt_cm_id *id);
+/* The join's event carries @membership as its private data. */
+int rdt_cm_join(struct rdt_cm_id *id, struct rdma_cm_join_mc_attr_ex *attributes,
+		rdt_token membership);
 /* An RC QP with a CQ of its own. Only a synchronous id can safely keep it inside. */
 int rdt_cm_create_qp(struct rdt_cm_id *id);
 int rdt_cm_connect(struct rdt_cm_id *id);
