@@ -30,7 +30,7 @@ _junit.xml_, _results.tap_
 	complete. Some case fails exactly when the exit code is not 0.
 
 _set-aside.log_
-	Kernel reports that fail nothing.
+	Kernel and sanitizer reports that fail nothing.
 
 _findings/ID/_
 	A folder for each signature, whose ID is the same in every run.

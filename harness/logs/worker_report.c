@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/logs/blame.h"
+#include "harness/logs/harmless.h"
 #include "harness/logs/lines.h"
 
 #define SIGNATURE_DEPTH 2
@@ -72,6 +73,21 @@ static enum rdt_invariant thread_report_invariant(const char *kind)
 	return rdt_matches(kind, "use-of-an-invalid-mutex*") ? RDT_MEMORY_ERROR : RDT_DATA_RACE;
 }
 
+static void blame_race(struct rdt_draft *draft)
+{
+	const char *excuse = rdt_harmless_race(&draft->traces);
+
+	draft->invariant = RDT_DATA_RACE;
+	/* Who called does not matter to a harmless race, so it is shown only once. */
+	rdt_draft_blame_all(draft, access_headings, excuse ? 1 : SIGNATURE_DEPTH, "race",
+			    "Two threads used the same memory with nothing to order them");
+	if (!excuse)
+		return;
+	draft->verdict = RDT_LOG_SET_ASIDE;
+	rdt_strings_add(&draft->details, "%s", excuse);
+	rdt_append(&draft->text, "\nSet aside: %s", excuse);
+}
+
 void rdt_describe_thread_report(struct rdt_draft *draft, const char *first_line)
 {
 	const char *title = rdt_after(first_line, "ThreadSanitizer: ");
@@ -81,9 +97,7 @@ void rdt_describe_thread_report(struct rdt_draft *draft, const char *first_line)
 	if (rdt_matches(kind, "heap-use-after-free")) {
 		blame_use_and_free(draft, kind);
 	} else if (rdt_matches(kind, "data-race* race-on-*")) {
-		draft->invariant = RDT_DATA_RACE;
-		rdt_draft_blame_all(draft, access_headings, SIGNATURE_DEPTH, "race",
-				    "Two threads used the same memory with nothing to order them");
+		blame_race(draft);
 	} else if (rdt_matches(kind, "lock-order-inversion")) {
 		draft->invariant = RDT_HANG;
 		rdt_draft_blame_all(draft, "Mutex * acquired here while holding *", SIGNATURE_DEPTH,

@@ -133,7 +133,7 @@ static void print_set_aside(FILE *page, const json_t *reports)
 	size_t i;
 
 	if (json_array_size(reports))
-		rdt_html(page, "<h2>Reports outside the RDMA code</h2>\n");
+		rdt_html(page, "<h2>Reports that are harmless or outside the RDMA code</h2>\n");
 	json_array_foreach(reports, i, report)
 		rdt_html(page,
 			 "<details><summary><code>%s</code></summary><pre>%s</pre></details>\n",

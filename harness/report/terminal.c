@@ -263,7 +263,7 @@ void rdt_report_print(const struct rdt_results *results, const char *folder)
 		print_baseline(results->baseline);
 	printf("\n");
 	if (json_array_size(results->set_aside))
-		printf("Reports outside the RDMA code: %zu, kept in %s/set-aside.log.\n",
+		printf("Reports that are harmless or outside the RDMA code: %zu, kept in %s/set-aside.log.\n",
 		       json_array_size(results->set_aside), shown);
 	json_array_foreach(results->errors, i, error)
 		printf("Error: %s\n", json_string_value(error));

@@ -70,6 +70,8 @@ static void captured_on_sanitizer_kernels(void **state)
 		/* One bug, with its two halves met in either order. */
 		{ "irq-order", IRQ_INVERSION },
 		{ "irq-state", IRQ_INVERSION },
+		{ "use-after-free",
+		  FOUND "use-after-free in rxe_pool_get_index, freed in ib_destroy_qp_user" },
 	};
 
 	(void)state;

@@ -42,6 +42,24 @@ static void captured_reports_whole_and_cut(void **state)
 		check_sample(RDT_LOG_WORKER, &samples[i]);
 }
 
+static void only_the_listed_races_in_rdma_core_are_set_aside(void **state)
+{
+	RDT_AUTOFREE char *map = load_sample("captured/user/tsan-handle-map");
+	RDT_AUTOFREE char *qp_state = load_sample("captured/user/tsan-qp-state");
+	RDT_AUTOFREE char *read = replace_all(map, "Previous write", "Previous read");
+	RDT_AUTOFREE char *mixed = replace_all(map, "idm_set", "ibv_dofork_range");
+
+	(void)state;
+	assert_reads_as(RDT_LOG_WORKER, map, "set-aside: race in idm_clear and idm_set");
+	assert_reads_as(RDT_LOG_WORKER, qp_state,
+			"set-aside: race in __ibv_modify_qp_1_1 and __ibv_query_qp_1_1");
+	assert_reads_as(RDT_LOG_WORKER, read,
+			"data-race: race in idm_clear<ucma_remove_id and idm_set<ucma_insert_id");
+	assert_reads_as(RDT_LOG_WORKER, mixed,
+			"data-race: race in ibv_dofork_range<ucma_insert_id and "
+			"idm_clear<ucma_remove_id");
+}
+
 static void an_abort_is_one_report_with_its_stack(void **state)
 {
 	(void)state;
@@ -107,6 +125,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(captured_reports_whole_and_cut),
+		cmocka_unit_test(only_the_listed_races_in_rdma_core_are_set_aside),
 		cmocka_unit_test(an_abort_is_one_report_with_its_stack),
 		cmocka_unit_test(a_lost_stack_still_has_its_place),
 		cmocka_unit_test(indirect_leaks_fold_unless_they_are_all_there_is),
