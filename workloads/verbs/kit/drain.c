@@ -63,11 +63,11 @@ static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 {
 	const struct rdt_rig_qp *qp = (const struct rdt_rig_qp *)wr->owner;
 
-	/* Only a READ is still outstanding once its QP has nothing left to transmit. */
-	if (wr->operation == RDT_OP_READ && rdt_load(&qp->disconnected))
-		return DISCONNECT;
 	if (wr->late && debt->rig->strict)
 		return LATE_POSTING;
+	/* A disconnect changes what a later flush does with the send queue. */
+	if (!is_receive(wr) && rdt_load(&qp->disconnected))
+		return DISCONNECT;
 	/* READs wait on a queue of their own, which a flush can miss. */
 	return wr->operation == RDT_OP_READ && debt->cause == FLUSH ? READ_FLUSH : debt->cause;
 }
