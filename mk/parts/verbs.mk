@@ -1,8 +1,14 @@
-# The process that kill-vs-connect kills. It is never sanitized: it could not report.
-$(LIBEXEC)/peer: $(call objects,plain,workloads/verbs/peer/main.c $(wildcard lib/verbs/*.c))
-	$(call link,plain,$(call package_libs,librdmacm libibverbs libibumad libmnl))
+# The process that kill-vs-connect kills. Each worker has one of its own build, since a sanitized
+# rdma-core loads only into a program that has the sanitizer's runtime.
+define peer
+$(LIBEXEC)/peer-$(1): $(call objects,$(1),workloads/verbs/peer/main.c $(wildcard lib/verbs/*.c))
+	$$(call link,$(1),$$(call package_libs,librdmacm libibverbs libibumad libmnl))
 
-PRODUCTS += $(LIBEXEC)/peer
+$(call objects,$(1),workloads/verbs/kit/peer.c): OWN_FLAGS := -DPROGRAM='"peer-$(1)"'
+PRODUCTS += $(LIBEXEC)/peer-$(1)
+endef
+
+$(foreach name,plain thread address,$(eval $(call peer,$(name))))
 
 $(BUILD)/tests/broken-rdma-core.so: $(call objects,plain,tests/tools/broken_rdma_core.c)
 	$(call link,plain,-shared -ldl $(call package_libs,libibverbs))

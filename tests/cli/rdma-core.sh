@@ -35,3 +35,15 @@ test_an_incomplete_rdma_core_is_refused() {
 	expect_exit 2 rdmatorture run --stack rxe --rdma-core prefix --out out
 	expect_output 'lacks librdmacm.so.1'
 }
+
+test_each_workers_peer_can_load_a_library_of_its_sanitizer() {
+	local parts=$BUILD/libexec/rdmatorture sanitizer peer
+
+	echo 'int touch(int *value) { return ++*value; }' >library.c
+	for sanitizer in thread address; do
+		clang-19 -shared -fPIC -fsanitize=$sanitizer library.c -o $sanitizer.so
+		peer=$(grep -aoEm 1 'peer-(plain|thread|address)' "$parts/worker-$sanitizer" | head -n 1)
+		expect_exit 0 env LD_BIND_NOW=1 LD_PRELOAD="$PWD/$sanitizer.so" "$parts/$peer" none </dev/null
+		expect_exit 127 env LD_PRELOAD="$PWD/$sanitizer.so" "$parts/peer-plain" none </dev/null
+	done
+}

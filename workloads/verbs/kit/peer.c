@@ -8,7 +8,9 @@
 
 #include "lib/verbs/device.h"
 
-#define PROGRAM "peer"
+#ifndef PROGRAM
+#define PROGRAM "peer-plain"
+#endif
 
 /* It is installed beside the worker. */
 static int find_program(char path[PATH_MAX])
