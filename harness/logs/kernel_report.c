@@ -125,6 +125,16 @@ static void blame_use_and_free(struct rdt_draft *draft, const char *kind)
 		draft->freed_in = rdt_trace_name(release, SIGNATURE_DEPTH);
 }
 
+/* Where the access goes on to oops, both reports have the oops's kind, and so are one finding. */
+static const char *plain_kind(const char *kind)
+{
+	if (rdt_matches(kind, "null-ptr-deref"))
+		return "null-dereference";
+	if (rdt_matches(kind, "wild-memory-access user-memory-access"))
+		return "bad-pointer";
+	return rdt_starts_with(kind, "slab-") ? kind + strlen("slab-") : kind;
+}
+
 /* KASAN and KFENCE see the same bugs, so they give the same signatures. */
 static void blame_bad_access(struct rdt_draft *draft, const struct rdt_kernel_title *title,
 			     const char *name)
@@ -136,7 +146,7 @@ static void blame_bad_access(struct rdt_draft *draft, const struct rdt_kernel_ti
 	} else if (rdt_matches(kind, "double-free")) {
 		blame_use_and_free(draft, kind);
 	} else {
-		const char *plain = rdt_starts_with(kind, "slab-") ? kind + strlen("slab-") : kind;
+		const char *plain = plain_kind(kind);
 		RDT_AUTOFREE char *what = rdt_format("%s (%s)", title->what, plain);
 
 		blame(draft, plain, what, SIGNATURE_DEPTH);
