@@ -70,6 +70,10 @@ static void captured_on_sanitizer_kernels(void **state)
 		/* One bug, with its two halves met in either order. */
 		{ "irq-order", IRQ_INVERSION },
 		{ "irq-state", IRQ_INVERSION },
+		/* KASAN reports the access, and then it oopses. */
+		{ "null", FOUND "null-dereference in rxe_invalidate_mw<rxe_receiver" },
+		{ "race", FOUND "race in rxe_cq_chk_attr and rxe_cq_post" },
+		{ "race-elsewhere", "set-aside: race in process_one_work / process_one_work" },
 		{ "use-after-free",
 		  FOUND "use-after-free in rxe_pool_get_index, freed in ib_destroy_qp_user" },
 	};
