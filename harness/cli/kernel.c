@@ -129,7 +129,7 @@ static int build_main(int argc, char **argv)
 		.synopsis = "kernel build [FLAG...]",
 		.description =
 			"Builds a small guest kernel with rxe and siw, in the cache. The first build takes\n"
-			"about 20 CPU minutes; later ones compile only what changed.",
+			"20 to 30 CPU minutes; later ones compile only what changed.",
 		.examples =
 			"rdmatorture kernel build --profile kasan\n"
 			"rdmatorture kernel build --profile kasan --source ~/linux --name my-fix\n",
