@@ -85,6 +85,8 @@ struct rdt_variant {
 	const char *name;
 	/* Capabilities that it needs, beyond the workload's. */
 	unsigned int needs;
+	/* A side cannot return until the other has acted, however long that is held back. */
+	bool waits;
 };
 
 /* Which racer the threads beyond a crew's first two run. */

@@ -91,6 +91,15 @@ void rdt_aim_learn(struct rdt_aim *aim, struct rdt_shot shot, const uint64_t dur
 		learn_flip(aim, winner);
 }
 
+void rdt_aim_discount_wait(struct rdt_shot shot, uint64_t duration_ns[2])
+{
+	uint64_t *first_ns = &duration_ns[shot.offset_ns < 0];
+	uint64_t held_ns = (uint64_t)llabs(shot.offset_ns);
+
+	if (*first_ns > held_ns)
+		*first_ns -= held_ns;
+}
+
 struct rdt_shot rdt_aim_near(int64_t offset_ns, struct rdt_random *random)
 {
 	uint64_t widest_ns = (uint64_t)llabs(offset_ns) / 2 + rdt_pace.call_ns + SMALLEST_STEP_NS;

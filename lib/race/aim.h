@@ -30,6 +30,12 @@ struct rdt_shot rdt_aim_draw(const struct rdt_aim *aim, struct rdt_random *rando
 void rdt_aim_learn(struct rdt_aim *aim, struct rdt_shot shot, const uint64_t duration_ns[2],
 		   unsigned int winner);
 
+/*
+ * For a race whose sides wait for each other: takes the offset out of the time of the side that
+ * went first. Learned as that side's own time, it would lengthen the next offset, and so on.
+ */
+void rdt_aim_discount_wait(struct rdt_shot shot, uint64_t duration_ns[2]);
+
 /* Around an offset that once hit; mostly close to it, since no two machines keep the same time. */
 struct rdt_shot rdt_aim_near(int64_t offset_ns, struct rdt_random *random);
 

@@ -163,6 +163,16 @@ static void race(struct member *leader)
 	round->winner = rdt_line_first_to_finish(&crew->line);
 }
 
+static void learn_aim(struct crew *crew)
+{
+	struct rdt_run *run = crew->all->run;
+	const struct rdt_round *round = &crew->round;
+
+	if (run->workload->variants[round->variant].waits)
+		rdt_aim_discount_wait(crew->shot, crew->duration_ns);
+	rdt_aim_learn(&run->aims[round->variant], crew->shot, crew->duration_ns, round->winner);
+}
+
 static void score(struct crew *crew)
 {
 	struct rdt_run *run = crew->all->run;
@@ -171,8 +181,7 @@ static void score(struct crew *crew)
 	if (run->workload->finish)
 		run->workload->finish(round);
 	if (!rdt_pace.scheduler)
-		rdt_aim_learn(&run->aims[round->variant], crew->shot, crew->duration_ns,
-			      round->winner);
+		learn_aim(crew);
 	rdt_add(&run->tally->rounds, 1);
 	rdt_add(&run->tally->overlaps, round->overlapped);
 	rdt_add(&run->tally->wins[round->winner], 1);

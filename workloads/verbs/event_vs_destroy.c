@@ -115,10 +115,10 @@ static const struct rdt_workload event_vs_destroy = {
 	.variants = {
 		[COMPLETION] = { .name = "completion" },
 		[CQ_OVERRUN] = { .name = "cq-overrun" },
-		[SRQ_LIMIT] = { "srq-limit", RDT_CAP_SRQ },
+		[SRQ_LIMIT] = { .name = "srq-limit", .needs = RDT_CAP_SRQ },
 		[ACCESS_ERROR] = { .name = "access-error" },
-		[SQ_DRAINED] = { "sq-drained", RDT_CAP_QP_STATES },
-		[LAST_WQE] = { "last-wqe", RDT_CAP_SRQ | RDT_CAP_QP_STATES },
+		[SQ_DRAINED] = { .name = "sq-drained", .needs = RDT_CAP_QP_STATES },
+		[LAST_WQE] = { .name = "last-wqe", .needs = RDT_CAP_SRQ | RDT_CAP_QP_STATES },
 	},
 	.fixture = &rdt_rig_fixture,
 	.round_size = sizeof(struct state),

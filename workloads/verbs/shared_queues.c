@@ -77,8 +77,8 @@ static const struct rdt_workload shared_queues = {
 	.completions = true,
 	.sides = { "traffic", "change" },
 	.variants = {
-		[RESIZE_CQ] = { "resize-cq", RDT_CAP_CQ_RESIZE },
-		[RESIZE_SRQ] = { "resize-srq", RDT_CAP_SRQ_RESIZE },
+		[RESIZE_CQ] = { .name = "resize-cq", .needs = RDT_CAP_CQ_RESIZE },
+		[RESIZE_SRQ] = { .name = "resize-srq", .needs = RDT_CAP_SRQ_RESIZE },
 		[DESTROY_SRQ] = { .name = "destroy-srq" },
 		[FLUSH_NEIGHBOUR] = { .name = "flush-neighbour" },
 		[DESTROY_NEIGHBOUR] = { .name = "destroy-neighbour" },

@@ -47,6 +47,30 @@ static void aim_spends_most_rounds_at_the_flip_and_follows_it(void **state)
 	}
 }
 
+/* Each side takes 1 ms from when the later one starts, and @winner always wins. */
+static int64_t offset_after_waiting_rounds(unsigned int winner)
+{
+	struct rdt_random random = rdt_random_stream(1, 0);
+	struct rdt_aim aim = { 0 };
+
+	for (int round = 0; round < ROUNDS; round++) {
+		struct rdt_shot shot = rdt_aim_draw(&aim, &random);
+		uint64_t duration_ns[2] = { RDT_MS, RDT_MS };
+
+		duration_ns[shot.offset_ns < 0] += (uint64_t)llabs(shot.offset_ns);
+		rdt_aim_discount_wait(shot, duration_ns);
+		rdt_aim_learn(&aim, shot, duration_ns, winner);
+	}
+	return aim.flip_ns;
+}
+
+static void sides_that_wait_for_each_other_do_not_stretch_the_offset(void **state)
+{
+	(void)state;
+	assert_in_range(-offset_after_waiting_rounds(0), RDT_MS, 2 * RDT_MS);
+	assert_in_range(offset_after_waiting_rounds(1), RDT_MS, 2 * RDT_MS);
+}
+
 static void one_very_slow_round_hardly_moves_the_aim(void **state)
 {
 	const uint64_t usual_ns[2] = { RDT_US, RDT_US }, slow_ns[2] = { 10 * RDT_SECOND, RDT_US };
@@ -132,6 +156,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(aim_spends_most_rounds_at_the_flip_and_follows_it),
+		cmocka_unit_test(sides_that_wait_for_each_other_do_not_stretch_the_offset),
 		cmocka_unit_test(one_very_slow_round_hardly_moves_the_aim),
 		cmocka_unit_test(only_opposite_sides_overlap),
 		cmocka_unit_test(streams_repeat_for_a_seed_and_differ_by_index),
