@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/guest/monitor.h"
 #include "harness/guest/state.h"
 
 /* The agent has little to do and comes first, so even the slowest guest needs no more than this. */
@@ -239,27 +240,37 @@ void rdt_guest_poll(struct rdt_guest *guest, int timeout_ms, struct rdt_guest_ev
 	event->length = guest->event_text.length;
 }
 
-static void wait_for_quiet_console(struct rdt_machine *machine)
+/* Waits for the console to speak and then fall quiet. False if it said nothing. */
+static bool await_answer(struct rdt_machine *machine)
 {
 	struct rdt_stopwatch waited = { 0 };
 	uint64_t now_ms = 0, heard_ms = 0;
+	bool answered = false;
 
-	while (!machine->epitaph && now_ms - heard_ms < SYSRQ_QUIET_MS && now_ms < SYSRQ_BOUND_MS) {
+	while (!machine->epitaph && now_ms < SYSRQ_BOUND_MS &&
+	       (!answered || now_ms - heard_ms < SYSRQ_QUIET_MS)) {
 		int heard = rdt_machine_listen(machine, -1, RDT_GUEST_SLICE_MS);
 
 		now_ms = rdt_stopwatch_read_ms(&waited);
-		if (heard > 0 && (heard & RDT_HEARD_CONSOLE))
+		if (heard > 0 && (heard & RDT_HEARD_CONSOLE)) {
 			heard_ms = now_ms;
+			answered = true;
+		}
 	}
+	return answered;
 }
 
 void rdt_guest_dump_stacks(struct rdt_guest *guest)
 {
+	struct rdt_machine *machine = &guest->machine;
+
 	/* Blocked tasks, then what each CPU is running. */
-	for (const char *key = "wl"; *key; key++) {
-		rdt_machine_sysrq(&guest->machine, *key);
-		wait_for_quiet_console(&guest->machine);
-	}
+	rdt_machine_sysrq(machine, 'w');
+	if (await_answer(machine))
+		rdt_machine_sysrq(machine, 'l');
+	else
+		rdt_monitor_inject_nmi(machine->monitor);
+	await_answer(machine);
 }
 
 char *rdt_guest_console_tail(const struct rdt_guest *guest, unsigned int lines)

@@ -108,7 +108,7 @@ void rdt_guest_poll(struct rdt_guest *guest, int timeout_ms, struct rdt_guest_ev
 /*
  * Makes the kernel log the stacks of its blocked tasks and busy CPUs, by sysrq on the console, so
  * it needs no agent. Blocks until the console is quiet, a few seconds at most; polls then yield
- * the stacks as RDT_GUEST_KERNEL_LOG.
+ * the stacks as RDT_GUEST_KERNEL_LOG. A kernel that does not answer is made to panic by an NMI.
  */
 void rdt_guest_dump_stacks(struct rdt_guest *guest);
 

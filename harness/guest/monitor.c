@@ -145,3 +145,8 @@ bool rdt_monitor_plug_shared_memory(int monitor)
 	return tell(&talk, "device_add",
 		    "'driver': 'ivshmem-plain', 'memdev': '" RDT_QEMU_SHARED "'");
 }
+
+void rdt_monitor_inject_nmi(int monitor)
+{
+	send_text(monitor, "{'execute': 'qmp_capabilities'}{'execute': 'inject-nmi'}\n", NO_FD);
+}

@@ -1,4 +1,4 @@
-/* QEMU's machine protocol (QMP), for saving and restoring a guest and adding a device. */
+/* QEMU's machine protocol (QMP): saves, restores and interrupts a guest, and adds a device. */
 #ifndef RDT_GUEST_MONITOR_H
 #define RDT_GUEST_MONITOR_H
 
@@ -14,5 +14,8 @@ bool rdt_monitor_restore(int monitor, int state_fd);
 
 /* Plugs in the PCI device for the memory object RDT_QEMU_SHARED. No snapshot can follow. */
 bool rdt_monitor_plug_shared_memory(int monitor);
+
+/* Waits for no reply, as QEMU itself may be what has stopped. Nothing else may follow it. */
+void rdt_monitor_inject_nmi(int monitor);
 
 #endif

@@ -20,6 +20,8 @@ static const char *const kernel_parameters[] = {
 	/* The console is slow, so it shows nothing below notices until the guest is up. */
 	"console=ttyS0 loglevel=6 printk.time=1 printk.devkmsg=on log_buf_len=1M",
 	"panic=-1 reboot=t sysrq_always_enabled nokaslr",
+	/* An NMI gets every CPU's stack from a kernel that no longer hears sysrq. */
+	"unknown_nmi_panic panic_print=0x40",
 	/* What a stock kernel offers against races. */
 	"preempt=full kfence.sample_interval=100",
 	/* A busy host makes the kernel distrust timers that are fine. */

@@ -256,7 +256,7 @@ static struct rdt_attempt judge_stall(struct watch *watch, enum cause cause)
 {
 	struct rdt_witness *witness = &watch->witness;
 
-	if (witness->hang || witness->kernel_report)
+	if (witness->hang || witness->kernel_report || rdt_witness_report_spinner(witness))
 		return (struct rdt_attempt){ .end = RDT_ATTEMPT_CUT_SHORT };
 	if (cause == GUEST_SILENT)
 		rdt_witness_report(
@@ -293,7 +293,7 @@ static struct rdt_attempt judge(struct watch *watch, enum cause cause)
 	case STOPPED_BY_USER:
 		return failed(rdt_format("stopped before its end"));
 	case GUEST_DIED:
-		if (witness->kernel_report)
+		if (witness->kernel_report || witness->hang)
 			break;
 		death = rdt_format("the guest died with no kernel report: %s",
 				   watch->guest_trouble);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/logs/spinner.h"
 #include "harness/logs/taint.h"
 #include "harness/util/clock.h"
 #include "harness/util/quote.h"
@@ -154,6 +155,9 @@ static void take_kernel_report(const struct rdt_log_report *report, void *contex
 	struct rdt_witness *witness = context;
 	bool known;
 
+	/* A guest's only NMI is ours, which asks for its stacks. */
+	if (witness->session->site->kernel && strstr(report->text, "NMI: Not continuing"))
+		return;
 	if (!take_report(witness, &witness->kernel_log, report, &known))
 		return;
 	witness->kernel_report = true;
@@ -236,6 +240,23 @@ void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invarian
 {
 	remember_history(witness, &witness->worker_log);
 	record_beside(witness, &witness->worker_log, invariant, signature, account);
+}
+
+bool rdt_witness_report_spinner(struct rdt_witness *witness)
+{
+	RDT_AUTOFREE char *log = rdt_excerpt_text(&witness->kernel_log.excerpt);
+	RDT_AUTOFREE char *function = rdt_spinning_function(log, witness->session->symbols);
+	RDT_AUTOFREE char *signature = NULL;
+	RDT_AUTOFREE char *account = NULL;
+
+	if (!function)
+		return false;
+	signature = rdt_format("lock-spin in %s", function);
+	account = rdt_format(
+		"The worker stopped answering, and a CPU was found spinning on a lock in %s. Its stack is in kernel.log.",
+		function);
+	rdt_witness_report(witness, RDT_HANG, signature, account);
+	return true;
 }
 
 void rdt_witness_taint(struct rdt_witness *witness, uint64_t taint)

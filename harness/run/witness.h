@@ -69,6 +69,8 @@ void rdt_witness_flush(struct rdt_witness *witness);
 /* Records what only the supervisor can see, with what the threads did last as its history. */
 void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invariant,
 			const char *signature, const char *account);
+/* Reports the hang that a dump of the kernel's stacks explains, and says whether there was one. */
+bool rdt_witness_report_spinner(struct rdt_witness *witness);
 /* Reports a new taint that no logged report explains. */
 void rdt_witness_taint(struct rdt_witness *witness, uint64_t taint);
 

@@ -38,20 +38,39 @@ test_device_that_is_present_is_used_and_its_kernel_is_followed() {
 test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {
 	local invariant
 
+	sed -n '/NMI backtrace for cpu 0/,$s/^\[[^]]*\] /<1>/p' \
+		"$TOP/tests/unit/logs/captured/6.12/sysrq-spinning.log" >spinning
 	stand_in <<-'EOF'
+		[[ $workload == recv-vs-flush ]] && while read -r line; do
+			echo "$line" >/dev/kmsg
+		done <spinning
 		[[ $workload == connect-vs-destroy ]] && once_racing sh -c 'echo c >/proc/sysrq-trigger'
 		[[ $workload == recv-vs-flush ]] && once_racing kill -STOP $$
 	EOF
 	expect_exit 1 rdmatorture run connect-vs-destroy recv-vs-flush send-vs-flush --stack rxe \
 		--kernel $kernel --duration 9s --out out
 	expect_json out/summary.json '[.runs[].verdict] == ["fail", "fail", "pass"]
-		and [.findings[].invariant] == ["kernel-report", "hang"]'
+		and [.findings[].invariant] == ["kernel-report", "hang"]
+		and .findings[1].signature == "hang:rxe:lock-spin in siw_accept"'
 	for invariant in kernel-report hang; do
 		expect_json out/findings/$invariant-*/finding.json '(.history | length > 10)
 			and (.versions.kernel | startswith("6.12"))'
 	done
 	grep -q 'Kernel panic' out/findings/kernel-report-*/report.txt
 	grep -q 'sysrq: Show' out/findings/hang-*/kernel.log
+}
+
+test_kernel_that_is_deaf_to_sysrq_still_gives_its_stacks() {
+	# Masking the serial port's interrupt is what a CPU that spins with interrupts off does.
+	stand_in <<-'EOF'
+		head -c 1 /dev/zero | dd of=/dev/port bs=1 seek=$((0x3f9)) status=none
+		once_racing kill -STOP $$
+	EOF
+	expect_exit 1 rdmatorture run send-vs-flush --stack rxe --kernel $kernel --duration 9s \
+		--stop-at-first --out out
+	expect_json out/summary.json '[.findings[].signature] == ["hang:rxe:the worker stopped answering"]'
+	! grep -q 'sysrq: Show' out/findings/*/kernel.log || fail "the kernel heard sysrq"
+	grep -q 'NMI backtrace for cpu 1' out/findings/*/kernel.log || fail "no stack of the other CPU"
 }
 
 test_guest_that_is_killed_is_an_error_and_an_interrupt_ends_the_next() {

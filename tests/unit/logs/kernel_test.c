@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "harness/logs/spinner.h"
 #include "tests/unit/logs/sample.h"
 
 #define FOUND "kernel-report: "
@@ -227,6 +228,34 @@ static void a_task_dump_is_no_part_of_an_unfinished_report(void **state)
 	assert_reads_as(RDT_LOG_KERNEL, log, FOUND "hung-task in unknown");
 }
 
+static void assert_spinner(const char *log, const char *expected)
+{
+	struct rdt_symbols *symbols = rdt_symbols_open();
+	RDT_AUTOFREE char *function = rdt_spinning_function(log, symbols);
+
+	assert_string_equal(function ? function : "", expected);
+	rdt_symbols_close(symbols);
+}
+
+static void a_task_dump_names_only_rdma_code_that_spins_on_a_lock(void **state)
+{
+	RDT_AUTOFREE char *idle = load_sample("captured/6.12/sysrq");
+	RDT_AUTOFREE char *dump = load_sample("captured/6.12/sysrq-spinning");
+	RDT_AUTOFREE char *running =
+		replace_all(dump, "native_queued_spin_lock_slowpath", "memcpy");
+	RDT_AUTOFREE char *elsewhere = rdt_format("%s", dump);
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, dump, "");
+	assert_spinner(dump, "siw_accept");
+	assert_spinner(idle, "");
+	assert_spinner(running, "");
+	*strstr(elsewhere, "siw_accept") = '\0';
+	assert_spinner(elsewhere, "");
+	*strstr(dump, "iw_cm_accept") = '\0';
+	assert_spinner(dump, "siw_accept");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -240,6 +269,7 @@ int main(void)
 		cmocka_unit_test(more_reports_about_one_object_are_one_finding),
 		cmocka_unit_test(another_object_freed_elsewhere_is_another_finding),
 		cmocka_unit_test(a_task_dump_is_no_part_of_an_unfinished_report),
+		cmocka_unit_test(a_task_dump_names_only_rdma_code_that_spins_on_a_lock),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
