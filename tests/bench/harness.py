@@ -55,16 +55,16 @@ class Bench:
         self.command = self.build / "bin" / "rdmatorture"
         self.programs = self.build / "tests" / "bench"
         self._repeats = repeats
-        self._scratch = Path(tempfile.mkdtemp(prefix="rdmatorture-bench."))
+        self.scratch = Path(tempfile.mkdtemp(prefix="rdmatorture-bench."))
 
     def close(self) -> None:
-        shutil.rmtree(self._scratch)
+        shutil.rmtree(self.scratch)
 
     def repeats(self, default: int) -> int:
         return self._repeats or default
 
     def folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._scratch))
+        return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def execute(self, *argv: object, codes: Sequence[int] = (0,)) -> Process:
         """Runs any program to its end. Status 77 is Unavailable; any other not in codes, Failed."""
