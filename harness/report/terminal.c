@@ -111,6 +111,11 @@ static char *short_target(json_t *run, bool with_kernel)
 	return target;
 }
 
+static bool only_known_hits(const json_t *run)
+{
+	return rdt_json_get_count(run, "known_hits") && !rdt_json_get_count(run, "new_hits");
+}
+
 static void print_table(const struct rdt_results *results)
 {
 	bool with_kernel = kernels_differ(results);
@@ -134,7 +139,7 @@ static void print_table(const struct rdt_results *results)
 		add_count(&cells, run, "overlaps", ran);
 		add_wins(&cells, run);
 		rdt_strings_add(&cells, "%s%s", rdt_json_get_text(run, "verdict"),
-				rdt_json_get_count(run, "known_hits") ? " (known finding)" : "");
+				only_known_hits(run) ? " (known finding)" : "");
 	}
 	printf("\n");
 	rdt_table_print(&cells, "llrrrrll");

@@ -120,6 +120,19 @@ test_known_crash_restarts_the_worker_with_a_new_seed() {
 	expect_exit 1 rdmatorture run send-vs-flush --duration 300ms --known known.ini
 }
 
+test_failure_is_not_called_known_for_a_known_finding_beside_it() {
+	stand_in <<-'EOF'
+		mkdir crashed 2>/dev/null && kill -KILL $$
+		kill -USR1 $$
+	EOF
+	expect_exit 1 rdmatorture run send-vs-flush --duration 300ms --stop-at-first --out out
+	know send-vs-flush 2..
+	rmdir crashed
+	expect_exit 1 rdmatorture run send-vs-flush --duration 300ms --known known.ini
+	expect_output '^KNOWN: crash:core:'
+	expect_output ' fail$'
+}
+
 test_known_crash_of_every_worker_is_no_pass() {
 	stand_in <<<'kill -KILL $$'
 	expect_exit 1 rdmatorture run send-vs-flush --duration 200ms --out out
