@@ -18,5 +18,5 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("it takes two processors")
-    pairs = interleave(bench.repeats(5), lambda seed: rate(2, seed), lambda seed: rate(1, seed))
+    pairs = interleave(bench.repeats(15), lambda seed: rate(2, seed), lambda seed: rate(1, seed))
     yield Figure("explore --jobs 2, against --jobs 1", "schedules/s", pairs, target=1.8)

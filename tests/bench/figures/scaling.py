@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 
 def tenfold(bench: Bench, title: str, cost: Callable[[int, int], Cost]) -> Iterator[Figure]:
     """cost is given a scale, 1 or 10, and a seed."""
-    taken = alternate(bench.repeats(5), lambda seed: cost(10, seed), lambda seed: cost(1, seed))
+    taken = alternate(bench.repeats(15), lambda seed: cost(10, seed), lambda seed: cost(1, seed))
     times = [Pair(large.seconds, usual.seconds) for large, usual in taken]
     peaks = [Pair(large.mib, usual.mib) for large, usual in taken]
     yield Figure(f"Time of {title}", "s", times, 10, at_most=True)
