@@ -40,8 +40,10 @@ static void blame_use_and_free(struct rdt_draft *draft, const char *kind)
 static void blame_signal(struct rdt_draft *draft, const char *name)
 {
 	const char *bare = rdt_starts_with(name, "SIG") ? name + strlen("SIG") : name;
-	RDT_AUTOFREE char *kind =
-		rdt_format("SIG%.*s", (int)strspn(bare, RDT_NAME_CHARACTERS), bare);
+	/* The worker and the sanitizers use the same words. */
+	bool at_null = rdt_lines_find(&draft->lines, "* the zero page*") != NULL;
+	RDT_AUTOFREE char *kind = rdt_format("SIG%.*s%s", (int)strspn(bare, RDT_NAME_CHARACTERS),
+					     bare, at_null ? " at NULL" : "");
 	RDT_AUTOFREE char *what = rdt_format("The process died of %s", kind);
 
 	draft->invariant = RDT_CRASH;

@@ -17,6 +17,7 @@
 #define MOST_FRAMES 48
 /* The handler's own frame, and the kernel's return trampoline. */
 #define HANDLER_FRAMES 2
+#define ZERO_PAGE_BYTES 4096
 #define STACK_SIGNAL (SIGRTMIN + 1)
 #define ANSWER_POLLS 100
 #define ANSWER_POLL_NS (5 * RDT_MS)
@@ -47,11 +48,15 @@ static void print_frames(void *const *frames, int depth)
 
 /* The process is lost already, so these calls need only work most of the time. */
 /* NOLINTBEGIN(bugprone-signal-handler) */
-static void on_fatal_signal(int number)
+static void on_fatal_signal(int number, siginfo_t *info, void *context)
 {
+	bool at_null = number == SIGSEGV && info->si_code == SEGV_MAPERR &&
+		       (uintptr_t)info->si_addr < ZERO_PAGE_BYTES;
 	void *frames[MOST_FRAMES];
 
-	dprintf(STDERR_FILENO, "rdmatorture worker: fatal signal SIG%s\n", sigabbrev_np(number));
+	(void)context;
+	dprintf(STDERR_FILENO, "rdmatorture worker: fatal signal SIG%s%s\n", sigabbrev_np(number),
+		at_null ? " in the zero page" : "");
 	print_frames(frames, backtrace(frames, MOST_FRAMES));
 	dprintf(STDERR_FILENO, "\n");
 	raise(number);
@@ -81,8 +86,8 @@ void rdt_stacks_prepare(void)
 		/* A sanitizer's own handler says more than ours. */
 		if (sigaction(fatal[at], NULL, &action) || action.sa_handler != SIG_DFL)
 			continue;
-		action = (struct sigaction){ .sa_handler = on_fatal_signal,
-					     .sa_flags = (int)SA_RESETHAND };
+		action = (struct sigaction){ .sa_sigaction = on_fatal_signal,
+					     .sa_flags = (int)(SA_RESETHAND | SA_SIGINFO) };
 		sigaction(fatal[at], &action, NULL);
 	}
 }

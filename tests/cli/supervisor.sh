@@ -97,6 +97,23 @@ test_crash_is_a_finding_with_history_and_the_run_goes_on() {
 	grep -q 'History by thread' out/findings/*/account.txt
 }
 
+test_crash_at_null_has_a_signature_of_its_own() {
+	cc -shared -fPIC -x c -o poke.so - <<-'EOF'
+		#include <signal.h>
+		#include <stdlib.h>
+		static void poke(int number) { *(volatile int *)atol(getenv("ADDRESS")) = number; }
+		__attribute__((constructor)) static void arm(void) { signal(SIGUSR2, poke); }
+	EOF
+	stand_in <<-'EOF'
+		once_racing kill -USR2 $$
+		export LD_PRELOAD=$PWD/poke.so
+	EOF
+	ADDRESS=8 expect_exit 1 rdmatorture run send-vs-flush --duration 1m --stop-at-first
+	expect_output 'Signature  crash:core:SIGSEGV at NULL in poke'
+	ADDRESS=8192 expect_exit 1 rdmatorture run send-vs-flush --duration 1m --stop-at-first
+	expect_output 'Signature  crash:core:SIGSEGV in poke'
+}
+
 test_known_crash_restarts_the_worker_with_a_new_seed() {
 	stand_in <<-'EOF'
 		echo "$*" | grep -o -- '--seed [0-9]*' >>seeds

@@ -21,7 +21,7 @@ static void captured_reports_whole_and_cut(void **state)
 		  "leak: thread-leak in abandon_thread<take_step" },
 		{ "captured/user/tsan-segv",
 		  "data-race: race in counter_add<deliver and counter_create<forget | "
-		  "crash: SIGSEGV in counter_add<deliver" },
+		  "crash: SIGSEGV at NULL in counter_add<deliver" },
 		{ "captured/user/asan-double-free",
 		  "memory-error: double-free in counter_destroy<take_step, "
 		  "freed in counter_destroy<take_step" },
