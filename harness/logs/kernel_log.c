@@ -111,7 +111,7 @@ static const struct kind kinds[] = {
 	{ "kernel BUG at *", AT_END_MARK, rdt_describe_call_trace, "bug",
 	  "The kernel hit a BUG()" },
 	{ OOPS_LINES, AT_END_MARK, rdt_describe_call_trace, "oops", "The kernel oopsed" },
-	{ WARNING_LINES "|" CUT_LINE, AT_END_MARK, rdt_describe_call_trace, "warning",
+	{ WARNING_LINES "|" CUT_LINE, AT_END_MARK, rdt_describe_warning, "warning",
 	  "The kernel hit a WARN()" },
 
 	{ "Kernel panic - not syncing: *", AFTER_TRACE, rdt_describe_panic, "panic",

@@ -36,6 +36,33 @@ void rdt_describe_call_trace(struct rdt_draft *draft, const struct rdt_kernel_ti
 	blame(draft, title->kind, title->what, SIGNATURE_DEPTH);
 }
 
+/* The function of "... at file.c:394 function+0x22c/0x270". Its name is empty if there is none. */
+static struct rdt_frame warning_site(const char *line)
+{
+	struct rdt_frame site = { .significant = true };
+	const char *end = strstr(line, "+0x");
+	const char *name = end ? memrchr(line, ' ', (size_t)(end - line)) : NULL;
+
+	if (name)
+		rdt_frame_name(&site, name + 1, (size_t)(end - name - 1));
+	return site;
+}
+
+/* Two CPUs that warn at once mix their lines. A stack that starts elsewhere is not this one's. */
+void rdt_describe_warning(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	struct rdt_frame site = warning_site(title->line);
+	RDT_AUTOFREE char *innermost = rdt_trace_name(main_trace(draft), 1);
+
+	/* A body with no title is the rest of another CPU's warning. */
+	draft->echo |= strstr(title->line, "[ cut here ]") && (draft->whole || draft->frames_seen);
+	if (rdt_is_rdma_function(site.function) && strcmp(innermost, site.function) != 0)
+		rdt_draft_blame(draft, &(struct rdt_trace){ .frames = &site, .count = 1 }, 1,
+				title->kind, title->what);
+	else
+		rdt_describe_call_trace(draft, title);
+}
+
 /* The stack is a sample of a loop, so the less of it in the signature, the steadier. */
 void rdt_describe_stall(struct rdt_draft *draft, const struct rdt_kernel_title *title)
 {

@@ -17,6 +17,7 @@ struct rdt_kernel_title {
 typedef void rdt_kernel_describer(struct rdt_draft *draft, const struct rdt_kernel_title *title);
 
 rdt_kernel_describer rdt_describe_call_trace;
+rdt_kernel_describer rdt_describe_warning;
 rdt_kernel_describer rdt_describe_stall;
 rdt_kernel_describer rdt_describe_message;
 rdt_kernel_describer rdt_describe_other_bug;

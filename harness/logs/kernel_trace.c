@@ -23,6 +23,8 @@ struct collector {
 	struct rdt_draft *draft;
 	struct rdt_symbols *symbols;
 	bool sampled;
+	/* "?" frames count. */
+	bool guessing;
 	const char *heading;
 	/* NULL until a frame follows the heading. */
 	struct rdt_trace *trace;
@@ -207,7 +209,8 @@ static void take_line(struct collector *collector, const char *line)
 {
 	struct printed_frame printed;
 	bool is_frame = parse_frame(line, &printed);
-	bool look_up = is_frame && !printed.unreliable && !*printed.frame.source;
+	bool counts = is_frame && (!printed.unreliable || collector->guessing);
+	bool look_up = counts && !*printed.frame.source;
 
 	if (look_up)
 		look_up_source(collector->symbols, &printed);
@@ -215,7 +218,7 @@ static void take_line(struct collector *collector, const char *line)
 	if (look_up && *printed.frame.source)
 		rdt_append(&collector->draft->text, " %s", printed.frame.source);
 
-	if (is_frame && !printed.unreliable)
+	if (counts)
 		take_frame(collector, &printed);
 	else if (rdt_line_matches(line, "Call Trace:|Call trace:"))
 		enter_call_trace(collector);
@@ -247,12 +250,25 @@ static bool choose_frames(struct rdt_trace *trace)
 	return has_rdma;
 }
 
+/* After a jump to a bad address the kernel cannot unwind, and marks every frame with "?". */
+static bool has_reliable_frame(const struct rdt_strings *lines)
+{
+	struct printed_frame printed;
+
+	for (size_t i = 0; i < lines->count; i++) {
+		if (parse_frame(lines->items[i], &printed) && !printed.unreliable)
+			return true;
+	}
+	return false;
+}
+
 void rdt_kernel_traces_collect(struct rdt_draft *draft, struct rdt_symbols *symbols, bool sampled)
 {
 	struct collector collector = {
 		.draft = draft,
 		.symbols = symbols,
 		.sampled = sampled,
+		.guessing = draft->whole && !has_reliable_frame(&draft->lines),
 		.heading = "Stack:",
 	};
 

@@ -135,7 +135,7 @@ static bool must_stop_for_finding(struct watch *watch, uint64_t now_ms)
 {
 	const struct rdt_witness *witness = &watch->witness;
 
-	if (witness->new_kernel_report || witness->kernel_oops) {
+	if (witness->new_kernel_report || witness->kernel_damaged) {
 		if (!watch->stop_at_ms)
 			watch->stop_at_ms = now_ms + AFTERMATH_MS;
 		return now_ms >= watch->stop_at_ms;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/logs/lines.h"
 #include "harness/logs/spinner.h"
 #include "harness/logs/taint.h"
 #include "harness/util/clock.h"
@@ -150,6 +151,15 @@ static void take_worker_report(const struct rdt_log_report *report, void *contex
 	witness->fatal_report |= report->invariant != RDT_DATA_RACE || report->follow_on;
 }
 
+static bool shows_damage(const struct rdt_log_report *report)
+{
+	/* The kernel numbers its oopses. */
+	return strstr(report->text, " [#1]") ||
+	       rdt_line_matches(report->signature,
+				"refcount *|use-after-free *|double-free *|out-of-bounds *|"
+				"write*|overrun *|*-corruption *");
+}
+
 static void take_kernel_report(const struct rdt_log_report *report, void *context)
 {
 	struct rdt_witness *witness = context;
@@ -162,8 +172,7 @@ static void take_kernel_report(const struct rdt_log_report *report, void *contex
 		return;
 	witness->kernel_report = true;
 	witness->new_kernel_report |= !known;
-	/* The kernel numbers its oopses. */
-	witness->kernel_oops |= strstr(report->text, " [#1]") != NULL;
+	witness->kernel_damaged |= shows_damage(report);
 }
 
 /* No workload had run yet, so it counts only if it is about RDMA. */

@@ -42,8 +42,8 @@ struct rdt_witness {
 	bool worker_report;
 	bool kernel_report;
 	bool new_kernel_report;
-	/* A kernel thread has died, perhaps holding locks: whatever follows is its consequence. */
-	bool kernel_oops;
+	/* An oops, or damage to memory: whatever follows may be its consequence. */
+	bool kernel_damaged;
 	/* Why a sanitizer could not do its work, or NULL. */
 	char *failure;
 

@@ -60,6 +60,24 @@ test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {
 	grep -q 'sysrq: Show' out/findings/hang-*/kernel.log
 }
 
+test_guest_is_replaced_after_known_damage_to_its_memory() {
+	sed 's/^\[[^]]*\] /<1>/' "$TOP/tests/unit/logs/captured/6.12/underflow.log" >report
+	cat >known.ini <<-EOF
+		[entry]
+		signature = kernel-report:rxe:refcount underflow in rdma_underflow<rdma_misdeed_commit
+		workloads = send-vs-flush
+		kernel = 6.1..
+		reason = planted by a test
+		reference = this test
+	EOF
+	stand_in <<-'EOF'
+		mkdir reported 2>/dev/null && while read -r line; do echo "$line" >/dev/kmsg; done <report
+	EOF
+	expect_exit 0 rdmatorture run send-vs-flush --stack rxe --kernel $kernel --duration 5s \
+		--known known.ini --out out
+	expect_json out/summary.json '.findings[0].known and .runs[0].workers == 2'
+}
+
 test_kernel_that_is_deaf_to_sysrq_still_gives_its_stacks() {
 	# Masking the serial port's interrupt is what a CPU that spins with interrupts off does.
 	stand_in <<-'EOF'

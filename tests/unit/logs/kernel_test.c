@@ -45,6 +45,7 @@ static void captured_on_6_12(void **state)
 		{ "sysrq-crash",
 		  FOUND "panic sysrq-triggered-crash in sysrq_handle_crash<__handle_sysrq" },
 		{ "sysrq", "" },
+		{ "wild-jump", FOUND "bad-pointer in tcp_disconnect<inet_child_forget" },
 		{ "fenced", USE_AFTER_FREE },
 		{ "poison-untracked", FOUND "write-after-free in kmalloc-32" },
 	};
@@ -62,6 +63,14 @@ static void captured_on_6_1(void **state)
 	(void)state;
 	check_sample(RDT_LOG_KERNEL, &oops);
 	check_samples("captured/6.1", on_both_kernels, RDT_COUNT(on_both_kernels));
+}
+
+static void warnings_that_two_cpus_mix_are_named_after_their_site(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("captured/6.1/interleaved-warnings");
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, log, FOUND "warning in rxe_xmit_packet");
 }
 
 /* From kernels of the kasan and kcsan profiles, under the workloads. */
@@ -261,6 +270,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(captured_on_6_12),
 		cmocka_unit_test(captured_on_6_1),
+		cmocka_unit_test(warnings_that_two_cpus_mix_are_named_after_their_site),
 		cmocka_unit_test(captured_on_sanitizer_kernels),
 		cmocka_unit_test(composed_from_the_formats),
 		cmocka_unit_test(every_lockdep_title_is_known),
