@@ -73,6 +73,8 @@ enum rdt_cap {
 	/* Memory windows of both types. */
 	RDT_CAP_WINDOWS = 1 << 27,
 	RDT_CAP_REREG = 1 << 28,
+	/* ibv_query_qp() tells a QP's state. siw in Linux 6.1 always says RESET. */
+	RDT_CAP_STATE_QUERY = 1 << 29,
 };
 
 /* Trouble that a simulated adapter makes, drawn from the seed. */

@@ -25,6 +25,8 @@ static const struct {
 	{ RDT_CAP_QP_STATES, "qp-states", "the device's QPs have no SQD, RESET or retry timers" },
 	{ RDT_CAP_DATAGRAMS, "datagrams", "the device has no UD QPs" },
 	{ RDT_CAP_SRQ, "srq", "the device has no shared receive queues" },
+	{ RDT_CAP_STATE_QUERY, "state-query",
+	  "the device does not tell a QP's state, so no work posted in a race is sure to complete" },
 	{ RDT_CAP_EXTENDED_CQ, "extended-cq", "the device has no extended CQs" },
 	{ RDT_CAP_WINDOWS, "windows", "the device has no memory windows" },
 };

@@ -57,14 +57,36 @@ static int try_rereg(const struct rdt_device *device, struct ibv_cq *cq)
 	return err;
 }
 
+static int try_state_query(const struct rdt_device *device, struct ibv_cq *cq)
+{
+	struct ibv_qp_init_attr initial = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = { 1, 1, 1, 1, 0 },
+		.qp_type = IBV_QPT_RC,
+	};
+	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_INIT, .port_num = device->port };
+	int to_init = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
+	struct ibv_qp *qp = ibv_create_qp(device->pd, &initial);
+	int err;
+
+	if (!qp)
+		return rdt_last_error();
+	err = rdt_verb_result(
+		ibv_modify_qp(qp, &attributes, device->iwarp ? IBV_QP_STATE : to_init));
+	if (!err)
+		err = rdt_verb_result(ibv_query_qp(qp, &attributes, IBV_QP_STATE, &initial));
+	ibv_destroy_qp(qp);
+	return err || attributes.qp_state == IBV_QPS_INIT ? err : -EOPNOTSUPP;
+}
+
 static const struct {
 	unsigned int cap;
 	int (*attempt)(const struct rdt_device *device, struct ibv_cq *cq);
 } trials[] = {
-	{ RDT_CAP_CQ_RESIZE, try_cq_resize },
-	{ RDT_CAP_EXTENDED_CQ, try_extended_cq },
-	{ RDT_CAP_EXTENDED_QP, try_extended_qp },
-	{ RDT_CAP_REREG, try_rereg },
+	{ RDT_CAP_CQ_RESIZE, try_cq_resize },	  { RDT_CAP_EXTENDED_CQ, try_extended_cq },
+	{ RDT_CAP_EXTENDED_QP, try_extended_qp }, { RDT_CAP_REREG, try_rereg },
+	{ RDT_CAP_STATE_QUERY, try_state_query },
 };
 
 static unsigned int declared_abilities(const struct rdt_device *device)

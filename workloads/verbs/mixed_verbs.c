@@ -192,7 +192,7 @@ static void make_moves(struct rdt_racer *racer)
 static const struct rdt_workload mixed_verbs = {
 	.name = "mixed-verbs",
 	.summary = "Draw random verbs on shared QPs, queues and memory",
-	.needs = RDT_CAP_VERBS,
+	.needs = RDT_CAP_VERBS | RDT_CAP_STATE_QUERY,
 	.weight = 2,
 	.completions = true,
 	.sides = { "first", "others" },

@@ -73,7 +73,7 @@ static void change(struct rdt_racer *racer)
 static const struct rdt_workload shared_queues = {
 	.name = "shared-queues",
 	.summary = "Resize a shared CQ or SRQ, or tear down one of its QPs, under traffic",
-	.needs = RDT_CAP_VERBS | RDT_CAP_SRQ,
+	.needs = RDT_CAP_VERBS | RDT_CAP_SRQ | RDT_CAP_STATE_QUERY,
 	.completions = true,
 	.sides = { "traffic", "change" },
 	.variants = {
