@@ -20,3 +20,9 @@ test_known_faults_are_shown_and_do_not_fail_the_run() {
 		"lost-completion:siw:send:after-posting-in-error-state",
 		"duplicate-completion:rxe:never-posted"]))'
 }
+
+test_workloads_that_need_a_probed_ability_run_on_both_drivers() {
+	expect_exit 0 rdmatorture run shared-queues --stack rxe,siw --kernel linux-image-6.12-amd64 \
+		--duration 1s --out out
+	expect_json out/summary.json '[.runs[].verdict] == ["pass", "pass"]'
+}
