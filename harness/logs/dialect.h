@@ -14,7 +14,7 @@ enum rdt_line_role {
 	RDT_LINE_OUTSIDE,
 };
 
-/* A report as it is collected and then understood. The reader frees its parts. */
+/* A report as it is collected and then understood. Starts zeroed. */
 struct rdt_draft {
 	struct rdt_strings lines;
 	/* The dialect's own: what began the report, and how far it has come. */
@@ -49,6 +49,9 @@ struct rdt_draft {
 	bool touches_rdma;
 	bool panic;
 };
+
+/* Frees its parts, and zeroes it. */
+void rdt_draft_clear(struct rdt_draft *draft);
 
 struct rdt_dialect {
 	/* The kind of report that @line begins, or NULL. */

@@ -33,7 +33,6 @@ struct kind {
 
 #define WARNING_LINES "WARNING: CPU: * at *|WARNING: * at *, CPU#*"
 #define OOPS_LINES "Oops: *|*: 0* [#*]*|Internal error: *"
-#define CUT_LINE "------------[ cut here ]*"
 
 /* A report is of the first kind here that one of its lines begins. */
 static const struct kind kinds[] = {
@@ -111,7 +110,7 @@ static const struct kind kinds[] = {
 	{ "kernel BUG at *", AT_END_MARK, rdt_describe_call_trace, "bug",
 	  "The kernel hit a BUG()" },
 	{ OOPS_LINES, AT_END_MARK, rdt_describe_call_trace, "oops", "The kernel oopsed" },
-	{ WARNING_LINES "|" CUT_LINE, AT_END_MARK, rdt_describe_warning, "warning",
+	{ WARNING_LINES "|" RDT_CUT_LINE, AT_END_MARK, rdt_describe_warning, "warning",
 	  "The kernel hit a WARN()" },
 
 	{ "Kernel panic - not syncing: *", AFTER_TRACE, rdt_describe_panic, "panic",
@@ -137,7 +136,7 @@ static bool leads_to(const struct rdt_draft *draft, const struct kind *next, con
 		return false;
 	/* The slab allocator gives the object's history, and only then warns. */
 	if (kind->describe == rdt_describe_slab_corruption)
-		return rdt_line_matches(line, WARNING_LINES "|" CUT_LINE) ||
+		return rdt_line_matches(line, WARNING_LINES "|" RDT_CUT_LINE) ||
 		       (next == kind && !draft->frames_seen);
 	if (kind->ending != AT_END_MARK || draft->frames_seen)
 		return false;
@@ -210,7 +209,7 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	for (size_t i = 1; i < draft->lines.count; i++) {
 		const struct kind *other = begins(draft->lines.items[i]);
 
-		if (other && (other < kind || rdt_line_matches(title.line, CUT_LINE))) {
+		if (other && (other < kind || rdt_line_matches(title.line, RDT_CUT_LINE))) {
 			kind = other;
 			title.line = rdt_skip_spaces(draft->lines.items[i]);
 		}
@@ -222,7 +221,7 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	rdt_kernel_traces_collect(draft, symbols, kind->ending == AFTER_SAMPLE);
 	/* The message of a WARN() comes between the cut line and the WARNING. */
 	message = draft->lines.count > 1 ? draft->lines.items[1] : "";
-	if (rdt_line_matches(draft->lines.items[0], CUT_LINE) && *message && !begins(message))
+	if (rdt_line_matches(draft->lines.items[0], RDT_CUT_LINE) && *message && !begins(message))
 		rdt_strings_add(&draft->details, "%s", message);
 	rdt_strings_add(&draft->details, "%s", title.line);
 	kind->describe(draft, &title);

@@ -55,7 +55,8 @@ void rdt_describe_warning(struct rdt_draft *draft, const struct rdt_kernel_title
 	RDT_AUTOFREE char *innermost = rdt_trace_name(main_trace(draft), 1);
 
 	/* A body with no title is the rest of another CPU's warning. */
-	draft->echo |= strstr(title->line, "[ cut here ]") && (draft->whole || draft->frames_seen);
+	draft->echo |=
+		rdt_line_matches(title->line, RDT_CUT_LINE) && (draft->whole || draft->frames_seen);
 	if (rdt_is_rdma_function(site.function) && strcmp(innermost, site.function) != 0)
 		rdt_draft_blame(draft, &(struct rdt_trace){ .frames = &site, .count = 1 }, 1,
 				title->kind, title->what);

@@ -4,6 +4,8 @@
 
 #include "harness/logs/dialect.h"
 
+#define RDT_CUT_LINE "------------[ cut here ]*"
+
 struct rdt_kernel_title {
 	/* The line that says what kind of report this is. */
 	const char *line;

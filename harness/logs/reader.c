@@ -98,13 +98,7 @@ static void finish_report(struct rdt_log_reader *reader, struct open_report *rep
 		return;
 	reader->dialect->describe(draft, reader->symbols);
 	hand_over(reader, draft);
-	rdt_strings_free(&draft->lines);
-	rdt_strings_free(&draft->details);
-	rdt_traces_free(&draft->traces);
-	free(draft->signature);
-	free(draft->headline);
-	free(draft->text);
-	free(draft->freed_in);
+	rdt_draft_clear(draft);
 	*report = (struct open_report){ 0 };
 }
 

@@ -1,7 +1,5 @@
 #include "harness/logs/spinner.h"
 
-#include <stdlib.h>
-
 #include "harness/logs/kernel_trace.h"
 #include "harness/logs/lines.h"
 #include "harness/logs/prefix.h"
@@ -19,10 +17,7 @@ static char *judge_sample(struct rdt_draft *sample, struct rdt_symbols *symbols)
 	if (sample->touches_rdma && trace && trace->count &&
 	    rdt_matches(trace->frames[0].function, lock_loops))
 		function = rdt_trace_name(trace, 1);
-	rdt_strings_free(&sample->lines);
-	rdt_traces_free(&sample->traces);
-	free(sample->text);
-	*sample = (struct rdt_draft){ 0 };
+	rdt_draft_clear(sample);
 	return function;
 }
 
