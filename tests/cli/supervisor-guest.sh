@@ -5,6 +5,7 @@ source "$TOP/tests/tools/stand-in.sh"
 
 # Named, so that a host with a device of its own uses a guest too.
 kernel=linux-image-6.12-amd64
+captured=$TOP/tests/unit/logs/captured/6.12
 
 test_one_guest_serves_both_drivers() {
 	expect_exit 0 rdmatorture run send-vs-flush connect-vs-destroy cancel-vs-complete \
@@ -38,12 +39,9 @@ test_device_that_is_present_is_used_and_its_kernel_is_followed() {
 test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {
 	local invariant
 
-	sed -n '/NMI backtrace for cpu 0/,$s/^\[[^]]*\] /<1>/p' \
-		"$TOP/tests/unit/logs/captured/6.12/sysrq-spinning.log" >spinning
+	sed -n '/NMI backtrace for cpu 0/,$p' "$captured/sysrq-spinning.log" >spinning
 	stand_in <<-'EOF'
-		[[ $workload == recv-vs-flush ]] && while read -r line; do
-			echo "$line" >/dev/kmsg
-		done <spinning
+		[[ $workload == recv-vs-flush ]] && log_as_kernel <spinning
 		[[ $workload == connect-vs-destroy ]] && once_racing sh -c 'echo c >/proc/sysrq-trigger'
 		[[ $workload == recv-vs-flush ]] && once_racing kill -STOP $$
 	EOF
@@ -61,7 +59,7 @@ test_panic_and_hang_are_findings_with_history_and_the_run_goes_on() {
 }
 
 test_guest_is_replaced_after_known_damage_to_its_memory() {
-	sed 's/^\[[^]]*\] /<1>/' "$TOP/tests/unit/logs/captured/6.12/underflow.log" >report
+	cp "$captured/underflow.log" report
 	cat >known.ini <<-EOF
 		[entry]
 		signature = kernel-report:rxe:refcount underflow in rdma_underflow<rdma_misdeed_commit
@@ -71,7 +69,7 @@ test_guest_is_replaced_after_known_damage_to_its_memory() {
 		reference = this test
 	EOF
 	stand_in <<-'EOF'
-		mkdir reported 2>/dev/null && while read -r line; do echo "$line" >/dev/kmsg; done <report
+		mkdir reported 2>/dev/null && log_as_kernel <report
 	EOF
 	expect_exit 0 rdmatorture run send-vs-flush --stack rxe --kernel $kernel --duration 5s \
 		--known known.ini --out out

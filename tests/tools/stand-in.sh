@@ -3,7 +3,8 @@
 
 # stand_in <<SCRIPT: puts a copy of the command on PATH whose plain worker first runs SCRIPT, with
 # $workload and $journal set. There, "once_racing COMMAND..." runs a command when the real worker,
-# whose id is $$, has been racing for some rounds.
+# whose id is $$, has been racing for some rounds. In a guest, "log_as_kernel" puts the lines of a
+# captured log, from its standard input, into the kernel's.
 stand_in() {
 	local parts=$PWD/copy/libexec/rdmatorture
 
@@ -18,6 +19,7 @@ stand_in() {
 		[[ \$* =~ --journal\ ([^ ]+)\ --workload\ ([^ ]+) ]] && {
 		journal=\${BASH_REMATCH[1]} workload=\${BASH_REMATCH[2]}
 		once_racing() { ("\$tool" await "\$journal" && "\$@") & }
+		log_as_kernel() { while read -r line; do echo "<1>\${line#*] }" >/dev/kmsg; done; }
 		$(cat)
 		}
 		exec '$BUILD/libexec/rdmatorture/worker-plain' "\$@"
