@@ -11,6 +11,11 @@ $(LIBEXEC)/guest-init: $(call objects,guest,$(wildcard harness/init/*.c))
 KERNEL_SCRIPTS := $(patsubst harness/kernel/scripts/%,$(LIBEXEC)/%, \
 	$(wildcard harness/kernel/scripts/*))
 KERNEL_CONFIGS := $(patsubst ci/%,$(SHARE)/%,$(wildcard ci/kernel/*.config))
+# Kernel modules are installed as source, and built for each guest kernel.
+MODULE_SOURCES := $(patsubst lib/%,$(SHARE)/%,$(wildcard lib/modules/*/*))
+
+$(MODULE_SOURCES): $(SHARE)/%: lib/%
+	$(call show,copy,$@)install -D -m 644 $< $@
 
 $(KERNEL_SCRIPTS): $(LIBEXEC)/%: harness/kernel/scripts/%
 	$(call show,copy,$@)mkdir -p $(@D) && cp --remove-destination $< $@
@@ -18,7 +23,7 @@ $(KERNEL_SCRIPTS): $(LIBEXEC)/%: harness/kernel/scripts/%
 $(KERNEL_CONFIGS): $(SHARE)/%: ci/%
 	$(call show,copy,$@)mkdir -p $(@D) && cp --remove-destination $< $@
 
-GUEST_PARTS := $(LIBEXEC)/guest-init $(KERNEL_SCRIPTS) $(KERNEL_CONFIGS)
+GUEST_PARTS := $(LIBEXEC)/guest-init $(KERNEL_SCRIPTS) $(KERNEL_CONFIGS) $(MODULE_SOURCES)
 PRODUCTS += $(GUEST_PARTS)
 
 # The command boots no guest without them.
