@@ -5,7 +5,8 @@
 UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_SUBJECTS := $(filter-out %/main.c,$(sort $(COMMAND_SOURCES) \
-	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c) lib/verbs/netlink.c lib/verbs/resources.c))
+	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c) lib/delay/search.c \
+	lib/verbs/netlink.c lib/verbs/resources.c))
 UNIT_PACKAGES := cmocka liburcu-memb libmnl $(COMMAND_PACKAGES)
 
 $(BUILD)/obj/address/subjects.a: $(call objects,address,$(UNIT_SUBJECTS))
@@ -21,7 +22,7 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/address/tests/unit/%.o \
 C_FILES := $(shell find lib harness workloads tests -name '*.[ch]' 2>/dev/null)
 SCRIPTS = $(shell grep -rlE '^#!.*(ba)?sh$$|^# shellcheck shell=' ci .ci tests harness)
 # A kernel module cannot be parsed without kernel headers.
-TIDY_SOURCES := $(filter-out tests/capture/misdeeds.c,$(filter %.c,$(C_FILES)))
+TIDY_SOURCES := $(filter-out tests/capture/misdeeds.c lib/modules/%,$(filter %.c,$(C_FILES)))
 TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy

@@ -10,6 +10,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
 #include "harness/kernel/entry.h"
+#include "harness/kernel/modules.h"
 #include "harness/kernel/script.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/parse.h"
@@ -24,7 +25,29 @@ static const char *drivers(const struct rdt_kernel *kernel)
 	return kernel->why_no_siw ? "rxe" : "rxe and siw";
 }
 
-static int fetch_one(const char *spec)
+/* Now, while its headers or its objects are there to be had. */
+static void build_delay_module(const struct rdt_kernel *kernel)
+{
+	RDT_AUTOFREE char *answer = NULL;
+
+	if (!rdt_kernel_build_module(kernel, "delay", true, &answer))
+		printf("  no delays: %s\n", answer);
+}
+
+static int fetch_debug_info(const struct rdt_kernel *kernel)
+{
+	const char *const argv[] = { "fetch-debug-info", kernel->entry, NULL };
+	RDT_AUTOFREE char *answer = NULL;
+	int code = RDT_EXIT_USAGE;
+
+	if (kernel->entry)
+		code = rdt_kernel_script(argv, false, &answer);
+	if (code != RDT_EXIT_CLEAN)
+		rdt_complain("--debug-info: %s", answer ? answer : "a bare bzImage has no package");
+	return code;
+}
+
+static int fetch_one(const char *spec, bool debug_info)
 {
 	RDT_AUTOFREE char *why = NULL;
 	struct rdt_kernel kernel;
@@ -39,6 +62,10 @@ static int fetch_one(const char *spec)
 		printf("  no rxe: %s\n", kernel.why_no_rxe);
 	if (kernel.why_no_siw)
 		printf("  no siw: %s\n", kernel.why_no_siw);
+	fflush(stdout);
+	build_delay_module(&kernel);
+	if (debug_info)
+		code = fetch_debug_info(&kernel);
 	rdt_kernel_free(&kernel);
 	return code;
 }
@@ -46,16 +73,20 @@ static int fetch_one(const char *spec)
 static int fetch_main(int argc, char **argv)
 {
 	struct rdt_strings specs = { 0 };
+	bool debug_info = false;
 	const struct rdt_flag flags[] = {
 		{ "kernel", "K", "the same as giving K", .list = &specs, .paths = true },
+		{ "debug-info", NULL,
+		  "also get the RDMA code's source lines, from the debug\npackage (a download of 1 GB)",
+		  .on = &debug_info },
 	};
 	const struct rdt_usage usage = {
 		.synopsis = "kernel fetch [K...]",
 		.description =
 			"Fetches Debian kernels (default " RDT_DEFAULT_KERNEL
 			") into the cache, without\n"
-			"installing them, and builds siw for them. 'run' and 'vm' do that when they must;\n"
-			"only this command looks for a newer kernel behind a name that is cached.",
+			"installing them, and builds siw and the delay module for them. 'run' does that when it\n"
+			"must; only this command looks for a newer kernel behind a name that is cached.",
 		.examples = "rdmatorture kernel fetch\n"
 			    "rdmatorture kernel fetch linux-image-6.12.111+deb12-amd64\n",
 		.flags = flags,
@@ -65,9 +96,9 @@ static int fetch_main(int argc, char **argv)
 
 	if (code == RDT_FLAGS_PARSED) {
 		rdt_interrupt_catch();
-		code = fetch_one(specs.count ? specs.items[0] : NULL);
+		code = fetch_one(specs.count ? specs.items[0] : NULL, debug_info);
 		for (size_t i = 1; i < specs.count && code == RDT_EXIT_CLEAN; i++)
-			code = fetch_one(specs.items[i]);
+			code = fetch_one(specs.items[i], debug_info);
 	}
 	rdt_strings_free(&specs);
 	return code;
@@ -92,6 +123,7 @@ static int build(const char *profile, const char *name, const char *source, uint
 		"build-kernel", profile, name, configs, job_count, tree, NULL
 	};
 	RDT_AUTOFREE char *answer = NULL;
+	struct rdt_kernel_entry entry;
 	int code;
 
 	if (!is_good_name(name)) {
@@ -102,11 +134,16 @@ static int build(const char *profile, const char *name, const char *source, uint
 	}
 	/* In the foreground, Ctrl-C lets make remove what it had half written. */
 	code = rdt_kernel_script(argv, true, &answer);
-	if (code == RDT_EXIT_CLEAN)
-		printf("%s is ready: Linux %s\nTry: rdmatorture run --stack rxe,siw --kernel %s\n",
-		       name, answer, name);
-	else
+	if (code != RDT_EXIT_CLEAN) {
 		rdt_complain("%s", answer);
+		return code;
+	}
+	printf("%s is ready: Linux %s\n", name, answer);
+	fflush(stdout);
+	if (rdt_kernel_entry_load(name, &entry))
+		build_delay_module(&entry.kernel);
+	rdt_kernel_entry_free(&entry);
+	printf("Try: rdmatorture run --stack rxe,siw --kernel %s\n", name);
 	return code;
 }
 

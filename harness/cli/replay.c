@@ -9,8 +9,8 @@
 
 static const char description[] =
 	"Runs a finding again, and exits 1 when it happens again. A finding of \"run\" gets its kernel,\n"
-	"job, seed and race offset back, and the answer is a hit rate. A finding of \"explore\" is\n"
-	"repeated step for step, and checked against its trace hash.";
+	"job, seed, race offset and delay point back, and the answer is a hit rate. A finding of\n"
+	"\"explore\" is repeated step for step, and checked against its trace hash.";
 
 static const char examples[] =
 	"rdmatorture replay results/today/findings/hang-0123456789\n"
@@ -60,7 +60,7 @@ static int parse_flags(int argc, char **argv, struct rdt_schedule_replay *schedu
 		  .duration_ms = &rerun->try_ms },
 		{ "kernel", "K", "use a guest with this kernel", .text = &rerun->kernel },
 		{ "rdma-core", "DIR", "use this build of rdma-core", .text = &rerun->rdma_core },
-		{ "minimize", NULL, "cut threads, operations and disruptions, and store the result",
+		{ "minimize", NULL, "cut delay points, threads, operations and disruptions, and\nstore the result",
 		  .on = &rerun->minimize },
 		{ "bisect", NULL, "for git bisect run: exit 0 if good, 1 if bad, 125 if there is no\n"
 		  "telling, 128 for bad usage", .on = &rerun->bisect },

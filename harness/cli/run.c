@@ -21,6 +21,8 @@ struct options {
 	bool dry_run;
 	bool duration_given;
 	bool seed_given;
+	bool delays_given;
+	bool exec_timeout_given;
 	/* A flag was given that a job file has a key for, and that cannot be laid over it. */
 	bool shaped;
 };
@@ -36,6 +38,8 @@ static const struct rdt_usage usage = {
 		"rdmatorture run --sanitizer none,thread,address --threads 8\n"
 		"rdmatorture run --stack rxe,siw --duration 5m --out nightly\n"
 		"rdmatorture run recv-vs-flush --stack rxe --kernel linux-image-6.12.107+deb12-amd64\n"
+		"rdmatorture run --stack rxe --delay-at rxe_pool_get_index\n"
+		"rdmatorture run --exec ./my-tests --duration 10m\n"
 		"rdmatorture run --job nightly.job --shard 2/8 --dry-run\n"
 		"rdmatorture run --device mlx5_0 --rdma-core ~/rdma-core/build\n",
 };
@@ -69,6 +73,15 @@ static int parse_flags(int argc, char **argv, struct options *options)
 		{ "design", "KEY=VALUE", "fix one of the core's designs", .list = &job->designs },
 		{ "fail-allocations", NULL, "use a guest, and fail its kernel's allocations at random",
 		  .on = &job->fail_allocations },
+		{ "delays", "HOW", "auto (the default) holds a guest kernel's threads at delay\n"
+		  "points, and searches for those that matter; off does not",
+		  .text = &job->delays, .choices = rdt_delays_names, .given = &options->delays_given },
+		{ "delay-at", "POINT", "use a guest, and only these points: FUNCTION,\n"
+		  "FUNCTION+0xOFFSET or FILE.c:LINE", .list = &job->delay_at },
+		{ "exec", "COMMAND", "race this shell command, again and again; it finds\n"
+		  "$RDMATORTURE_DEVICE and $RDMATORTURE_ADDRESS set", .text = &job->exec },
+		{ "exec-timeout", "TIME", "after which one run of it is a hang (default 1m)",
+		  .duration_ms = &job->exec_timeout_ms, .given = &options->exec_timeout_given },
 		{ "stop-at-first", NULL, "stop at the first new finding", .on = &job->stop_at_first },
 		{ "job", "FILE", "take the plan from a job file; --duration is then its budget",
 		  .text = &options->job_file },
@@ -95,6 +108,7 @@ static char *plan_job_file(const struct options *options, const json_t *catalog,
 		.budget_ms = options->duration_given ? job->duration_ms : 0,
 		.kernel = job->kernel,
 		.rdma_core = job->rdma_core,
+		.delays = options->delays_given ? job->delays : NULL,
 		.stop_at_first = job->stop_at_first,
 		.seed = job->seed,
 		.seed_given = options->seed_given,
@@ -103,9 +117,9 @@ static char *plan_job_file(const struct options *options, const json_t *catalog,
 
 	if (options->shaped || request->workloads.count || request->stacks.count ||
 	    request->sanitizers.count || job->device || job->fault || job->designs.count ||
-	    job->fail_allocations)
+	    job->fail_allocations || job->delay_at.count || job->exec)
 		return rdt_format(
-			"--job says what to run; of the flags that do, only --kernel, --rdma-core, --duration and --seed go with it");
+			"--job says what to run; of the flags that do, only --kernel, --rdma-core, --delays, --duration and --seed go with it");
 	problem = rdt_job_file_read(file, options->job_file, catalog);
 	return problem ? problem : rdt_job_plan(plan, file, &flags, catalog);
 }
@@ -139,6 +153,8 @@ static int plan_and_run(const struct options *options, char **argv)
 	RDT_AUTOFREE char *problem = rdt_catalog_load(&catalog);
 	int code = problem ? RDT_EXIT_ERROR : RDT_EXIT_USAGE;
 
+	if (!problem && options->exec_timeout_given && !options->request.job.exec)
+		problem = rdt_format("--exec-timeout bounds the command of --exec; give one");
 	if (!problem)
 		problem = options->job_file ? plan_job_file(options, catalog, &file, &plan) :
 					      rdt_plan_make(&plan, &options->request, catalog);
@@ -161,6 +177,8 @@ static int run_main(int argc, char **argv)
 {
 	struct options options = {
 		.request.job = { .timing = "aimed",
+				 .delays = "auto",
+				 .exec_timeout_ms = RDT_DEFAULT_EXEC_TIMEOUT_MS,
 				 .threads = RDT_DEFAULT_THREADS,
 				 .seed = rdt_fresh_seed(),
 				 .duration_ms = DEFAULT_DURATION_MS },
@@ -175,6 +193,7 @@ static int run_main(int argc, char **argv)
 	if (code == RDT_FLAGS_PARSED)
 		code = plan_and_run(&options, argv);
 	rdt_strings_free(&request->job.designs);
+	rdt_strings_free(&request->job.delay_at);
 	rdt_strings_free(&request->workloads);
 	rdt_strings_free(&request->stacks);
 	rdt_strings_free(&request->sanitizers);

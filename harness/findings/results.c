@@ -19,6 +19,7 @@ void rdt_results_init(struct rdt_results *results)
 		.attachments = json_object(),
 		.findings_by_id = json_object(),
 		.open_attachments = json_object(),
+		.delay_points = json_object(),
 		.parts = json_array(),
 	};
 }
@@ -33,6 +34,7 @@ void rdt_results_free(struct rdt_results *results)
 	json_decref(results->attachments);
 	json_decref(results->findings_by_id);
 	json_decref(results->open_attachments);
+	json_decref(results->delay_points);
 	json_decref(results->parts);
 	json_decref(results->baseline);
 }
@@ -161,7 +163,9 @@ static bool apply_finding(struct rdt_results *results, json_t *event)
 		json_array_append_new(results->findings, finding);
 		json_object_set(results->findings_by_id, id, finding);
 	}
+	json_object_del(finding, "delay");
 	copy_facts(finding, event);
+	rdt_json_ensure(finding, "also", "[]");
 	json_object_del(finding, "hits");
 	if (json_array_size(results->parts))
 		json_object_set_new(finding, "part",
@@ -185,6 +189,81 @@ static bool apply_attachment(struct rdt_results *results, json_t *event)
 	if (files)
 		set_text(files, name, rdt_json_get_text(event, "text"));
 	return true;
+}
+
+static bool apply_aftermath(struct rdt_results *results, json_t *event)
+{
+	json_t *finding = json_object_get(results->findings_by_id, rdt_json_get_text(event, "id"));
+	json_t *also = json_object_get(finding, "also");
+	const char *signature = rdt_json_get_text(event, "signature");
+
+	if (also && !rdt_json_contains(also, signature))
+		json_array_append_new(also, json_string(signature));
+	return also;
+}
+
+static bool apply_undelayed(struct rdt_results *results, json_t *event)
+{
+	json_t *finding = json_object_get(results->findings_by_id, rdt_json_get_text(event, "id"));
+
+	json_object_del(finding, "delay");
+	return finding;
+}
+
+/* Letters of another length are another build's, and replace the old ones. */
+static void merge_letters(json_t *files, const char *file, const char *letters)
+{
+	const char *old = rdt_json_get_text(files, file);
+	RDT_AUTOFREE char *merged = rdt_format("%s", letters);
+	bool same_build = strlen(old) == strlen(letters);
+
+	for (size_t i = 0; same_build && old[i]; i++)
+		if (old[i] == 'd' || merged[i] == '-')
+			merged[i] = old[i];
+	json_object_set_new(files, file, json_string(merged));
+}
+
+static bool apply_delay_points(struct rdt_results *results, json_t *event)
+{
+	json_t *kept =
+		rdt_json_ensure(results->delay_points, rdt_json_get_text(event, "kernel"), "{}");
+	json_t *files = json_object_get(event, "files"), *letters;
+	const char *file;
+
+	json_object_foreach(files, file, letters)
+		if (json_string_length(letters))
+			merge_letters(kept, file, json_string_value(letters));
+	return json_is_object(files);
+}
+
+static json_t *count_letters(const char *file, const char *letters)
+{
+	uint64_t reached = 0, delayed = 0;
+
+	for (const char *at = letters; *at; at++) {
+		reached += *at != '-';
+		delayed += *at == 'd';
+	}
+	return json_pack("{s:o, s:o, s:o, s:o}", "file", rdt_json_text(file), "total",
+			 rdt_json_count(strlen(letters)), "reached", rdt_json_count(reached),
+			 "delayed", rdt_json_count(delayed));
+}
+
+json_t *rdt_results_delay_points(const struct rdt_results *results)
+{
+	json_t *kernels = json_array(), *files, *letters;
+	const char *kernel, *file;
+
+	json_object_foreach(results->delay_points, kernel, files) {
+		json_t *counts = json_array();
+
+		json_object_foreach(files, file, letters)
+			json_array_append_new(counts,
+					      count_letters(file, json_string_value(letters)));
+		json_array_append_new(kernels,
+				      json_pack("{s:s, s:o}", "kernel", kernel, "files", counts));
+	}
+	return kernels;
 }
 
 static bool apply_set_aside(struct rdt_results *results, json_t *event)
@@ -233,6 +312,8 @@ bool rdt_results_apply(struct rdt_results *results, json_t *event)
 		{ "hits", apply_hits },		  { "attachment", apply_attachment },
 		{ "set-aside", apply_set_aside }, { "error", apply_error },
 		{ "part", apply_part },		  { "baseline", apply_baseline },
+		{ "aftermath", apply_aftermath }, { "delay-points", apply_delay_points },
+		{ "undelayed", apply_undelayed },
 	};
 	const char *kind = rdt_json_get_text(event, "event");
 

@@ -26,6 +26,8 @@ struct rdt_results {
 	json_t *findings_by_id;
 	/* The attachments that may still grow: those of the accounts that the latest part gave. */
 	json_t *open_attachments;
+	/* By kernel and then by file, a string with a letter for each delay point. */
+	json_t *delay_points;
 	/* Of merged results: each part's start event, and the comparison with a baseline or NULL.
 	 */
 	json_t *parts;
@@ -55,5 +57,8 @@ enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results);
 
 /* A new object with an array of runs for each stack, kernel and sanitizer. */
 json_t *rdt_results_by_target(const struct rdt_results *results);
+
+/* A new array, as "delay_points" in summary.json. */
+json_t *rdt_results_delay_points(const struct rdt_results *results);
 
 #endif

@@ -22,7 +22,7 @@
 #define TAIL_LINES 60
 #define KVM_BOOT_MS 60000
 /* Under a KVM that works, the kernel prints its banner within this much CPU time. */
-#define KVM_BANNER_CPU_S 3
+#define KVM_BANNER_CPU_MS 3000
 #define EMULATED_BOOT_MS 180000
 #define SANITIZED_BOOT_FACTOR 5
 /* A round of the agent's yardstick takes up to this long on a stock kernel under emulation. */
@@ -123,14 +123,12 @@ static char *explain_failure(const struct rdt_guest *guest, const struct rdt_ker
 /* A broken KVM may report no error, and just spin. */
 static bool kvm_spins(const struct rdt_machine *machine, const struct rdt_qemu_setup *setup)
 {
-	int bound_s =
-		KVM_BANNER_CPU_S * (setup->options->kernel->sanitized ? SANITIZED_BOOT_FACTOR : 1);
-	struct timespec used;
-	clockid_t clock;
+	uint64_t bound_ms = KVM_BANNER_CPU_MS;
 
+	if (setup->options->kernel->sanitized)
+		bound_ms *= SANITIZED_BOOT_FACTOR;
 	return setup->kvm && !rdt_kvm_demanded() && !machine->console.recent.length &&
-	       clock_getcpuclockid(machine->pid, &clock) == 0 && clock_gettime(clock, &used) == 0 &&
-	       used.tv_sec >= bound_s;
+	       rdt_machine_used_ms(machine) >= bound_ms;
 }
 
 /* These return NULL, or why the guest is not up. */

@@ -15,6 +15,8 @@
 #define SLOW_GUEST_PERCENT 300
 #define SYSRQ_QUIET_MS 700
 #define SYSRQ_BOUND_MS 5000
+#define SAMPLE_PERIOD_MS 100
+#define LONGEST_SAMPLE_GAP_MS 1000
 
 const struct rdt_guest_facts *rdt_guest_facts(const struct rdt_guest *guest)
 {
@@ -184,6 +186,7 @@ static enum rdt_guest_event_kind next_event(struct rdt_guest *guest, struct rdt_
 	enum rdt_frame_type type;
 
 	if (lines->length) {
+		guest->sampled_at_ms = 0;
 		set_text(guest, lines->data);
 		rdt_bytes_free(lines);
 		return RDT_GUEST_KERNEL_LOG;
@@ -240,6 +243,22 @@ void rdt_guest_poll(struct rdt_guest *guest, int timeout_ms, struct rdt_guest_ev
 	event->length = guest->event_text.length;
 }
 
+enum rdt_lockup rdt_guest_check_lockup(struct rdt_guest *guest)
+{
+	uint64_t gap_ms = rdt_now_ms() - guest->sampled_at_ms;
+	RDT_AUTOFREE char *registers = NULL;
+
+	if (gap_ms < SAMPLE_PERIOD_MS || guest->machine.epitaph)
+		return guest->lockup;
+	if (gap_ms > LONGEST_SAMPLE_GAP_MS)
+		guest->lockup_watch = (struct rdt_lockup_watch){ 0 };
+	registers = rdt_monitor_registers(guest->machine.monitor);
+	guest->lockup = rdt_lockup_sample(&guest->lockup_watch, registers,
+					  rdt_machine_used_ms(&guest->machine));
+	guest->sampled_at_ms = rdt_now_ms();
+	return guest->lockup;
+}
+
 /* Waits for the console to speak and then fall quiet. False if it said nothing. */
 static bool await_answer(struct rdt_machine *machine)
 {
@@ -265,8 +284,9 @@ void rdt_guest_dump_stacks(struct rdt_guest *guest)
 	struct rdt_machine *machine = &guest->machine;
 
 	/* Blocked tasks, then what each CPU is running. */
-	rdt_machine_sysrq(machine, 'w');
-	if (await_answer(machine))
+	if (guest->lockup != RDT_LOCKUP_HARD)
+		rdt_machine_sysrq(machine, 'w');
+	if (guest->lockup != RDT_LOCKUP_HARD && await_answer(machine))
 		rdt_machine_sysrq(machine, 'l');
 	else
 		rdt_monitor_inject_nmi(machine->monitor);

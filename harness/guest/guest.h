@@ -105,10 +105,25 @@ struct rdt_guest_event {
 /* Waits up to @timeout_ms for the next event. A guest that is not polled soon stalls. */
 void rdt_guest_poll(struct rdt_guest *guest, int timeout_ms, struct rdt_guest_event *event);
 
+enum rdt_lockup {
+	RDT_LOCKUP_NONE,
+	RDT_LOCKUP_SUSPECTED,
+	/* A CPU has spun in one place for seconds: with interrupts on, or with them off. */
+	RDT_LOCKUP_SOFT,
+	RDT_LOCKUP_HARD,
+};
+
+/*
+ * Samples the CPUs' registers, which needs nothing of the guest. Call it about ten times a second
+ * while no progress is seen; a longer gap or any console output starts the count afresh.
+ */
+enum rdt_lockup rdt_guest_check_lockup(struct rdt_guest *guest);
+
 /*
  * Makes the kernel log the stacks of its blocked tasks and busy CPUs, by sysrq on the console, so
  * it needs no agent. Blocks until the console is quiet, a few seconds at most; polls then yield
- * the stacks as RDT_GUEST_KERNEL_LOG. A kernel that does not answer is made to panic by an NMI.
+ * the stacks as RDT_GUEST_KERNEL_LOG. A kernel that does not answer, or that was found in a hard
+ * lock-up, is made to panic by an NMI.
  */
 void rdt_guest_dump_stacks(struct rdt_guest *guest);
 

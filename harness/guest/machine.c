@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness/util/process.h"
@@ -223,4 +224,14 @@ void rdt_machine_sysrq(struct rdt_machine *machine, char key)
 	const char keys[] = { '\001', 'b', key };
 
 	send(machine->keyboard, keys, sizeof(keys), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+uint64_t rdt_machine_used_ms(const struct rdt_machine *machine)
+{
+	struct timespec used = { 0 };
+	clockid_t clock;
+
+	if (machine->pid && clock_getcpuclockid(machine->pid, &clock) == 0)
+		clock_gettime(clock, &used);
+	return (uint64_t)used.tv_sec * 1000 + (uint64_t)used.tv_nsec / 1000000;
 }

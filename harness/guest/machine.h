@@ -38,6 +38,9 @@ void rdt_machine_free(struct rdt_machine *machine);
 /* The console can still be read to its end. */
 void rdt_machine_abort(struct rdt_machine *machine, const char *why);
 
+/* The processor time that QEMU has used. */
+uint64_t rdt_machine_used_ms(const struct rdt_machine *machine);
+
 #define RDT_HEARD_CONSOLE (1 << RDT_STREAM_CONSOLE)
 #define RDT_HEARD_OTHER (1 << RDT_STREAM_COUNT)
 

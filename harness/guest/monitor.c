@@ -9,7 +9,7 @@
 #include "harness/guest/qemu.h"
 #include "harness/util/clock.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/text.h"
+#include "harness/util/json.h"
 
 #define BOUND_MS 120000
 #define SLICE_MS 100
@@ -146,7 +146,21 @@ bool rdt_monitor_plug_shared_memory(int monitor)
 		    "'driver': 'ivshmem-plain', 'memdev': '" RDT_QEMU_SHARED "'");
 }
 
+char *rdt_monitor_registers(int monitor)
+{
+	struct conversation talk = { .socket = monitor };
+	json_t *reply =
+		ask(&talk, "human-monitor-command", "'command-line': 'info registers -a'", NO_FD);
+	char *registers = rdt_format("%s", rdt_json_get_text(reply, "return"));
+
+	json_decref(reply);
+	return registers;
+}
+
 void rdt_monitor_inject_nmi(int monitor)
 {
-	send_text(monitor, "{'execute': 'qmp_capabilities'}{'execute': 'inject-nmi'}\n", NO_FD);
+	struct conversation talk = { .socket = monitor };
+
+	tell(&talk, "qmp_capabilities", "");
+	tell(&talk, "inject-nmi", "");
 }

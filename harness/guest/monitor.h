@@ -16,6 +16,9 @@ bool rdt_monitor_restore(int monitor, int state_fd);
 bool rdt_monitor_plug_shared_memory(int monitor);
 
 /* Waits for no reply, as QEMU itself may be what has stopped. Nothing else may follow it. */
+/* What "info registers -a" prints, as a new string: "" on failure. */
+char *rdt_monitor_registers(int monitor);
+
 void rdt_monitor_inject_nmi(int monitor);
 
 #endif

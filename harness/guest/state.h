@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "harness/guest/guest.h"
+#include "harness/guest/lockup.h"
 #include "harness/guest/machine.h"
 #include "harness/util/clock.h"
 
@@ -25,6 +26,9 @@ struct rdt_guest {
 	struct rdt_stopwatch booting;
 	struct rdt_stopwatch silence;
 	bool silence_reported;
+	struct rdt_lockup_watch lockup_watch;
+	uint64_t sampled_at_ms;
+	enum rdt_lockup lockup;
 
 	bool command_running;
 	/* -1 without input, or after its end. */

@@ -100,6 +100,7 @@ static void find_parts(const char *folder, struct rdt_kernel *kernel)
 	RDT_AUTOFREE char *modules = rdt_format("lib/modules/%s", kernel->release);
 
 	kernel->name = rdt_format("%s", strrchr(folder, '/') + 1);
+	kernel->entry = rdt_format("%s", kernel->name);
 	kernel->image = find_part(folder, "image.elf");
 	if (!kernel->image)
 		kernel->image = find_part(folder, "bzImage");
@@ -107,6 +108,7 @@ static void find_parts(const char *folder, struct rdt_kernel *kernel)
 	kernel->vmlinux = find_part(folder, "vmlinux");
 	kernel->source = find_part(folder, "source");
 	kernel->siw_module = find_part(folder, "siw.ko");
+	kernel->debug_modules = find_part(folder, "debug");
 }
 
 bool rdt_kernel_entry_load(const char *name, struct rdt_kernel_entry *entry)

@@ -191,12 +191,14 @@ enum rdt_exit_code rdt_kernel_resolve(const char *spec, enum rdt_kernel_wish wis
 void rdt_kernel_free(struct rdt_kernel *kernel)
 {
 	free(kernel->name);
+	free(kernel->entry);
 	free(kernel->release);
 	free(kernel->image);
 	free(kernel->modules);
 	free(kernel->vmlinux);
 	free(kernel->source);
 	free(kernel->siw_module);
+	free(kernel->debug_modules);
 	free(kernel->why_no_rxe);
 	free(kernel->why_no_siw);
 	*kernel = (struct rdt_kernel){ 0 };

@@ -7,6 +7,7 @@
 #include "harness/util/exit_code.h"
 
 #define RDT_DEFAULT_KERNEL "linux-image-6.12-amd64"
+#define RDT_DEBUG_INFO_REMEDY "run \"rdmatorture kernel fetch --debug-info\" for this kernel"
 
 /* What "kernel build" can make; NULL-terminated. */
 extern const char *const rdt_kernel_profiles[];
@@ -15,6 +16,8 @@ extern const char *const rdt_kernel_profiles[];
 struct rdt_kernel {
 	/* What to pass as --kernel to get this very kernel again, from any folder. */
 	char *name;
+	/* Its name in the cache, or NULL for a bare bzImage. */
+	char *entry;
 	/* As uname -r prints it. */
 	char *release;
 	/* The file that QEMU boots. */
@@ -26,6 +29,8 @@ struct rdt_kernel {
 	char *source;
 	/* The siw.ko that was built for this kernel, with debug information, or NULL. */
 	char *siw_module;
+	/* A folder with the RDMA modules of Debian's debug package, or NULL. */
+	char *debug_modules;
 	/* Why a driver is missing, or NULL when the kernel has it or only a boot can tell. */
 	char *why_no_rxe;
 	char *why_no_siw;

@@ -47,6 +47,7 @@ struct rdt_draft {
 	/* Whatever is reported after it is a consequence. */
 	bool fatal;
 	bool touches_rdma;
+	bool bystander;
 	bool panic;
 };
 
@@ -58,6 +59,11 @@ struct rdt_dialect {
 	const void *(*begins)(const char *line);
 	/* Sees each line of a report, the first too, before it is added to the draft. */
 	enum rdt_line_role (*place)(struct rdt_draft *draft, const char *line);
+	/*
+	 * Optional. Whether @line has a shape that only one kind of report prints, and that can so
+	 * be told from the lines of another CPU's report, which it is mixed with.
+	 */
+	bool (*stands_apart)(const char *line);
 	void (*describe)(struct rdt_draft *draft, struct rdt_symbols *symbols);
 };
 

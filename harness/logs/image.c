@@ -23,6 +23,8 @@ struct rdt_image {
 	/* Of the units searched so far. To find a function in its unit is to read all before it. */
 	struct stretch *stretches;
 	size_t stretch_count;
+	/* The last that rdt_image_unit() found. */
+	Dwarf_Die unit;
 };
 
 /* Not dwfl_standard_find_debuginfo(), which may wait on a debuginfod server. */
@@ -229,6 +231,44 @@ void rdt_image_find(struct rdt_image *image, uint64_t address, struct rdt_locati
 	name = dwfl_module_addrinfo(image->module, address, &offset, &symbol, NULL, NULL, NULL);
 	if (name && offset < symbol.st_size)
 		found->at[found->count++] = (struct rdt_location){ .function = name };
+}
+
+/* libdw has laid a module's sections out, and has put their addresses in their headers. */
+bool rdt_image_text(struct rdt_image *image, uint64_t *start)
+{
+	Dwarf_Addr bias;
+	Elf *elf = dwfl_module_getdwarf(image->module, &bias) ?
+			   dwfl_module_getelf(image->module, &bias) :
+			   NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && strcmp(name, ".text") == 0) {
+			*start = header.sh_addr + bias;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *rdt_image_unit(struct rdt_image *image, uint64_t address)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(image->module, &bias);
+	Dwarf_Die unit = image->unit;
+
+	if (!dwarf || ((!unit.cu || dwarf_haspc(&unit, address - bias) <= 0) &&
+		       !find_unit(dwarf, address - bias, &unit)))
+		return NULL;
+	image->unit = unit;
+	return relative_to_build(&unit, dwarf_diename(&unit));
 }
 
 static bool ends_its_section(struct rdt_image *image, Dwarf_Addr start, uint64_t size)

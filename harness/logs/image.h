@@ -15,6 +15,11 @@ void rdt_image_close(struct rdt_image *image);
 bool rdt_image_has_build_id(struct rdt_image *image, const char *hex);
 void rdt_image_find(struct rdt_image *image, uint64_t address, struct rdt_locations *found);
 
+/* Where .text begins. False if the file has no debug information. */
+bool rdt_image_text(struct rdt_image *image, uint64_t *start);
+/* The source file whose compilation gave @address, or NULL. Quickest for rising addresses. */
+const char *rdt_image_unit(struct rdt_image *image, uint64_t address);
+
 /* Finds the function that a kernel lists under @name and @listed_size, which includes padding. */
 bool rdt_image_find_function(struct rdt_image *image, const char *name, uint64_t listed_size,
 			     uint64_t *start);

@@ -188,6 +188,13 @@ static enum rdt_line_role place(struct rdt_draft *draft, const char *line)
 	return place_inside(draft, line);
 }
 
+/* The allocator's dump of an object takes long enough for the culprit to oops in the middle. */
+static bool is_slab_dump(const char *line)
+{
+	return rdt_line_matches(line, "[* overwritten] 0x*|BUG * (*ainted*): *|Slab 0x*|Object 0x*|"
+				      "Object   *: *|Redzone  *: *|Padding  *: *|FIX *: *");
+}
+
 /* "CPU: 1 PID: 9 Comm: a Tainted: G      D W          6.12.0 #1", or "Not tainted 6.12.0 #1" */
 static void read_banner(struct rdt_draft *draft)
 {
@@ -227,4 +234,4 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	kind->describe(draft, &title);
 }
 
-const struct rdt_dialect rdt_kernel_dialect = { begins, place, describe };
+const struct rdt_dialect rdt_kernel_dialect = { begins, place, is_slab_dump, describe };

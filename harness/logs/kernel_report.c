@@ -215,6 +215,7 @@ static void blame_cache(struct rdt_draft *draft, const char *kind, const char *w
 	const char *cache = line ? line + strlen("BUG ") : RDT_UNKNOWN;
 	int length = (int)strcspn(cache, " ");
 
+	draft->bystander = true;
 	draft->signature = rdt_format("%s in %.*s", kind, length, cache);
 	draft->headline = rdt_format("%s (%s) in %.*s.", what, kind, length, cache);
 	rdt_strings_add(&draft->details, "The stack is only that of the task that noticed. "

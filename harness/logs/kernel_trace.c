@@ -120,22 +120,6 @@ bool rdt_is_rdma_frame(const struct rdt_frame *frame)
 	       strstr(frame->source, "drivers/infiniband/");
 }
 
-/* An out-of-tree build records absolute paths. */
-static const char *from_top_of_tree(const char *file)
-{
-	static const char *const tops[] = { "/drivers/", "/arch/", "/include/", "/net/",
-					    "/kernel/",	 "/mm/",   "/fs/",	"/lib/" };
-
-	for (size_t i = 0; *file == '/' && i < RDT_COUNT(tops); i++) {
-		const char *top = strstr(file, tops[i]);
-
-		if (top)
-			return top + 1;
-	}
-	return file;
-}
-
-/* The innermost line that is in a .c file says more than a line of an inlined atomic does. */
 static void look_up_source(struct rdt_symbols *symbols, struct printed_frame *printed)
 {
 	struct rdt_frame *frame = &printed->frame;
@@ -145,21 +129,18 @@ static void look_up_source(struct rdt_symbols *symbols, struct printed_frame *pr
 		.size = printed->size,
 		.module = *frame->module ? frame->module : NULL,
 	};
+	RDT_AUTOFREE char *source = NULL;
+	const struct rdt_location *at;
 	struct rdt_locations found;
 
 	rdt_symbols_find_kernel(symbols, &address, &found);
-	for (size_t i = 0; i < found.count && !*frame->source; i++) {
-		const struct rdt_location *at = &found.at[i];
-		bool inlined = i + 1 < found.count;
-
-		if (at->file && (!inlined || rdt_ends_with(at->file, ".c"))) {
-			RDT_AUTOFREE char *source =
-				rdt_format("%s:%d%s%s", from_top_of_tree(at->file), at->line,
-					   inlined ? " in " : "", inlined ? at->function : "");
-
-			RDT_COPY_SPAN(frame->source, source, strlen(source));
-		}
-	}
+	at = rdt_telling_location(&found);
+	if (!at || *frame->source)
+		return;
+	source = rdt_format("%s:%d", rdt_from_top_of_tree(at->file), at->line);
+	if (at + 1 < found.at + found.count)
+		rdt_append(&source, " in %s", at->function);
+	RDT_COPY_SPAN(frame->source, source, strlen(source));
 }
 
 static void begin_section(struct collector *collector, const char *heading)

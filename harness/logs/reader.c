@@ -24,6 +24,8 @@ struct open_report {
 	struct rdt_draft draft;
 	char caller[RDT_CALLER_BYTES];
 	size_t bytes;
+	/* Its first line stands apart; see struct rdt_dialect. */
+	bool apart;
 };
 
 struct rdt_log_reader {
@@ -76,12 +78,15 @@ static void hand_over(struct rdt_log_reader *reader, const struct rdt_draft *dra
 		.verdict = draft->verdict,
 		.invariant = draft->invariant,
 		.signature = draft->signature,
+		.own_signature = draft->signature,
+		.names_free = draft->freed_in,
 		.headline = draft->headline,
 		.account = account,
 		.text = text,
 		.kernel_release = draft->kernel_release,
 		.cut_short = !draft->whole,
 		.touches_rdma = draft->touches_rdma,
+		.bystander = draft->bystander,
 		.panic = draft->panic,
 	};
 
@@ -120,18 +125,31 @@ static bool continue_report(struct rdt_log_reader *reader, struct open_report *r
 	return role != RDT_LINE_OUTSIDE;
 }
 
-static struct open_report *report_of(struct rdt_log_reader *reader, const char *caller)
+/* If the caller has two reports open, the line's shape decides. */
+static struct open_report *report_of(struct rdt_log_reader *reader, const char *caller, bool apart)
 {
-	struct open_report *shared = NULL;
+	struct open_report *own = NULL, *shared = NULL;
 
 	for (struct open_report *report = reader->open; report < reader->open + MAX_OPEN_REPORTS;
 	     report++) {
-		if (report->draft.kind && strcmp(report->caller, caller) == 0)
-			return report;
+		if (report->draft.kind && strcmp(report->caller, caller) == 0 &&
+		    (!own || report->apart == apart))
+			own = report;
 		if (report->draft.any_caller)
 			shared = report;
 	}
-	return shared;
+	return own ? own : shared;
+}
+
+/* Whether @message begins another CPU's report, in the middle of @report. */
+static bool interleaves(const struct rdt_log_reader *reader, const struct open_report *report,
+			const char *message, bool apart)
+{
+	const struct rdt_draft *draft = &report->draft;
+
+	if (report->apart == apart || draft->whole || !reader->dialect->begins(message))
+		return false;
+	return apart || (!draft->frames_seen && rdt_line_matches(message, "Oops: *|BUG: *|*[#*"));
 }
 
 static struct open_report *make_room(struct rdt_log_reader *reader)
@@ -146,16 +164,19 @@ static struct open_report *make_room(struct rdt_log_reader *reader)
 
 static void take_message(struct rdt_log_reader *reader, const char *caller, const char *message)
 {
-	struct open_report *report = report_of(reader, caller);
+	bool apart = reader->dialect->stands_apart && reader->dialect->stands_apart(message);
+	struct open_report *report = report_of(reader, caller, apart);
 	const void *kind;
 
-	if (report && continue_report(reader, report, message))
+	if (report && !interleaves(reader, report, message, apart) &&
+	    continue_report(reader, report, message))
 		return;
 	kind = reader->dialect->begins(message);
 	if (!kind)
 		return;
 	report = make_room(reader);
 	report->draft.kind = kind;
+	report->apart = apart;
 	RDT_COPY_SPAN(report->caller, caller, strlen(caller));
 	continue_report(reader, report, message);
 }

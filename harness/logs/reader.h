@@ -54,10 +54,16 @@ struct rdt_log_report {
 	 * thread. It is not another hit.
 	 */
 	bool follow_on;
+	/* What it would be called by itself. */
+	const char *own_signature;
+	/* It says who freed the memory that it is about, and so tells its own cause. */
+	bool names_free;
 	/* The log stopped inside the report, so the signature may lack a part. */
 	bool cut_short;
 	/* Kernel reports only: a frame is in the RDMA core or a driver. */
 	bool touches_rdma;
+	/* Kernel reports only: its stack is that of a task which only noticed the damage. */
+	bool bystander;
 	/* Kernel reports only: the kernel has stopped. */
 	bool panic;
 };

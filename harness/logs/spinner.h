@@ -4,10 +4,17 @@
 
 #include "harness/logs/symbols.h"
 
+/* New strings, or NULL for both. */
+struct rdt_spinner {
+	/* The innermost RDMA function, and the CPU's lines of the log. */
+	char *function;
+	char *stack;
+};
+
 /*
- * The innermost RDMA function of the first CPU in @log that spins on a lock for RDMA code, as a
- * new string, or NULL. One sample proves no stall: the caller must know of one.
+ * The first CPU in @log that spins on a lock for RDMA code. One sample proves no stall: the caller
+ * must know of one.
  */
-char *rdt_spinning_function(const char *log, struct rdt_symbols *symbols);
+struct rdt_spinner rdt_spinner_find(const char *log, struct rdt_symbols *symbols);
 
 #endif

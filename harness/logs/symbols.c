@@ -188,3 +188,26 @@ void rdt_symbols_find_kernel(struct rdt_symbols *symbols, const struct rdt_kerne
 			return;
 	}
 }
+
+const char *rdt_from_top_of_tree(const char *file)
+{
+	static const char *const tops[] = { "/drivers/", "/arch/", "/include/", "/net/",
+					    "/kernel/",	 "/mm/",   "/fs/",	"/lib/" };
+
+	for (size_t i = 0; strchr("/.", *file) && i < RDT_COUNT(tops); i++) {
+		const char *top = strstr(file, tops[i]);
+
+		if (top)
+			return top + 1;
+	}
+	return file;
+}
+
+const struct rdt_location *rdt_telling_location(const struct rdt_locations *found)
+{
+	for (size_t i = 0; i < found->count; i++)
+		if (found->at[i].file &&
+		    (i + 1 == found->count || rdt_ends_with(found->at[i].file, ".c")))
+			return &found->at[i];
+	return NULL;
+}

@@ -28,6 +28,11 @@ struct rdt_locations {
 	size_t count;
 };
 
+/* The innermost line in a .c file, which says more than one of an inlined atomic. May be NULL. */
+const struct rdt_location *rdt_telling_location(const struct rdt_locations *found);
+/* An out-of-tree build of a kernel records paths that begin above its top. Points into @file. */
+const char *rdt_from_top_of_tree(const char *file);
+
 struct rdt_symbols *rdt_symbols_open(void);
 void rdt_symbols_close(struct rdt_symbols *symbols);
 

@@ -19,6 +19,7 @@
 
 /* These bound the disk that a flood can use. */
 #define MOST_SIGNATURES 200
+#define MOST_AFTERMATH 32
 #define LONGEST_ATTACHMENT (1 << 20)
 
 /* One signature's hits in one run. They are written each time that their number doubles. */
@@ -228,8 +229,28 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 	put(facts, "exactly_once", rdt_json_count(outcome->exactly_once));
 	put(facts, "at_most_once", rdt_json_count(outcome->at_most_once));
 	put(facts, "not_checked", rdt_json_texts(&outcome->not_checked));
+	json_object_set(facts, "delay_points", outcome->delay_points);
 	json_object_update_missing(facts, outcome->extra);
 	emit(recorder, "outcome", facts);
+}
+
+void rdt_outcome_free(struct rdt_outcome *outcome)
+{
+	rdt_strings_free(&outcome->not_checked);
+	json_decref(outcome->delay_points);
+	json_decref(outcome->extra);
+}
+
+void rdt_recorder_undelayed(struct rdt_recorder *recorder, const char *id)
+{
+	if (json_object_get(json_object_get(recorder->results.findings_by_id, id), "delay"))
+		emit(recorder, "undelayed", json_pack("{s:s}", "id", id));
+}
+
+void rdt_recorder_delay_points(struct rdt_recorder *recorder, const char *kernel, json_t *files)
+{
+	emit(recorder, "delay-points",
+	     json_pack("{s:o, s:o}", "kernel", rdt_json_text(kernel), "files", files));
 }
 
 /* The same in every run, so that folders can be compared by name. */
@@ -318,6 +339,7 @@ static void store(struct rdt_recorder *recorder, struct counter *counter,
 		      rdt_json_text(sighting->kernel_release), "rdma_core",
 		      rdt_json_text(sighting->rdma_core_version)));
 	put(facts, "job", finding->job ? json_deep_copy(finding->job) : json_null());
+	put(facts, "delay", json_deep_copy(finding->delay));
 	put(facts, "history", history_json(finding));
 	put(facts, "timeline", rdt_json_text(finding->timeline));
 	emit(recorder, "finding", facts);
@@ -327,14 +349,34 @@ static void store(struct rdt_recorder *recorder, struct counter *counter,
 				 sighting->workload, sighting->signature);
 }
 
+static char *whole_signature(const struct rdt_recorder *recorder, size_t run,
+			     enum rdt_invariant invariant, const char *detail)
+{
+	const json_t *subject = json_array_get(recorder->results.runs, run);
+	RDT_AUTOFREE char *raw = rdt_format("%s:%s:%s", rdt_invariant_name(invariant),
+					    rdt_json_get_text(subject, "stack"), detail);
+
+	return rdt_printable(raw);
+}
+
+void rdt_recorder_aftermath(struct rdt_recorder *recorder, size_t run, const char *id,
+			    enum rdt_invariant invariant, const char *signature)
+{
+	const json_t *finding = json_object_get(recorder->results.findings_by_id, id);
+	const json_t *also = json_object_get(finding, "also");
+	RDT_AUTOFREE char *whole = whole_signature(recorder, run, invariant, signature);
+
+	if (finding && !rdt_json_is(finding, "signature", whole) &&
+	    !rdt_json_contains(also, whole) && json_array_size(also) < MOST_AFTERMATH)
+		emit(recorder, "aftermath", json_pack("{s:s, s:s}", "id", id, "signature", whole));
+}
+
 struct rdt_receipt rdt_recorder_finding(struct rdt_recorder *recorder, size_t run,
 					const struct rdt_finding *finding)
 {
 	const json_t *subject = json_array_get(recorder->results.runs, run);
-	RDT_AUTOFREE char *raw =
-		rdt_format("%s:%s:%s", rdt_invariant_name(finding->invariant),
-			   rdt_json_get_text(subject, "stack"), finding->signature);
-	RDT_AUTOFREE char *signature = rdt_printable(raw);
+	RDT_AUTOFREE char *signature =
+		whole_signature(recorder, run, finding->invariant, finding->signature);
 	RDT_AUTOFREE char *id = finding_id(finding->invariant, signature);
 	const struct rdt_sighting sighting = {
 		.signature = signature,

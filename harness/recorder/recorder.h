@@ -63,9 +63,14 @@ struct rdt_outcome {
 	uint64_t at_most_once;
 	/* Detectors that could not be read, each with its cause. */
 	struct rdt_strings not_checked;
-	/* An object of further keys for the run in summary.json, or NULL. Borrowed. */
+	/* As in summary.json, or NULL. */
+	json_t *delay_points;
+	/* An object of further keys for the run in summary.json, or NULL. */
 	json_t *extra;
 };
+
+/* For an outcome that owns its list and its JSON values. */
+void rdt_outcome_free(struct rdt_outcome *outcome);
 
 struct rdt_finding {
 	enum rdt_invariant invariant;
@@ -86,6 +91,8 @@ struct rdt_finding {
 	const char *timeline;
 	/* All that it takes to run it again: stored as job.json. Borrowed; may be NULL. */
 	json_t *job;
+	/* The hold that brought it about; see docs/results.md. Borrowed; may be NULL. */
+	json_t *delay;
 	/* The shell command that shows it again. NULL means "rdmatorture replay FOLDER". */
 	const char *replay;
 	/* What it ran on, also for the known list. NULL for the kernel means this host's. */
@@ -153,6 +160,17 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 /* The first of a signature gets a folder and a printed line; the rest are counted. */
 struct rdt_receipt rdt_recorder_finding(struct rdt_recorder *recorder, size_t run,
 					const struct rdt_finding *finding);
+
+/* Notes a signature under the finding called @id, as its aftermath. It counts for nothing by
+ * itself. */
+void rdt_recorder_aftermath(struct rdt_recorder *recorder, size_t run, const char *id,
+			    enum rdt_invariant invariant, const char *signature);
+
+/* The finding @id has also appeared with no thread held, so no delay is to blame for it. */
+void rdt_recorder_undelayed(struct rdt_recorder *recorder, const char *id);
+
+/* Takes @files, as rdt_injector_files() gives them. Records of one kernel add up. */
+void rdt_recorder_delay_points(struct rdt_recorder *recorder, const char *kernel, json_t *files);
 
 /* Puts a text file in a finding's folder. One named "stacks.txt" is also printed with it. */
 void rdt_recorder_attach(struct rdt_recorder *recorder, const char *id, const char *name,

@@ -15,6 +15,7 @@
 #define SHORTEST_LIBRARY_TRY_MS 500
 #define SHORTEST_DEVICE_TRY_MS 2000
 #define LONGEST_TRY_MS 30000
+#define DELAYED_TRY_MS 5000
 
 static char *read_json(const char *folder, const char *name, json_t **value)
 {
@@ -54,7 +55,11 @@ static const char *read_job(const json_t *file, struct rdt_job *job)
 		.fail_allocations = rdt_json_get_bool(file, "fail_allocations"),
 		.favour = text_or_null(file, "favour"),
 		.only = text_or_null(file, "only"),
+		.saved_points = json_object_get(file, "delay_points"),
+		.exec = text_or_null(file, "exec"),
+		.exec_timeout_ms = rdt_json_get_count(file, "exec_timeout_ms"),
 	};
+	job->delays = json_array_size(job->saved_points) ? "auto" : "off";
 	for (size_t i = 0; i < json_array_size(designs); i++) {
 		if (!json_is_string(json_array_get(designs, i)))
 			return "designs";
@@ -77,7 +82,10 @@ static const char *find_bad_key(const struct rdt_job *job)
 		return "timing";
 	if (!job->duration_ms || job->duration_ms > RDT_LONGEST_DURATION_MS)
 		return "duration_ms";
-	return job->threads < 2 || job->threads > RDT_MOST_THREADS ? "threads" : NULL;
+	if (job->exec && (!job->exec_timeout_ms || job->exec_timeout_ms > RDT_LONGEST_DURATION_MS))
+		return "exec_timeout_ms";
+	return job->threads < (job->exec ? 1 : 2) || job->threads > RDT_MOST_THREADS ? "threads" :
+										       NULL;
 }
 
 static char *read_files(struct rdt_lead *lead)
@@ -114,6 +122,9 @@ static uint64_t choose_try_ms(const struct rdt_lead *lead)
 	/* A finding that a replay recorded has that replay's tries. */
 	if (rdt_json_get_bool(lead->job_file, "replayed"))
 		return lead->job.duration_ms;
+	/* Its time went into the search for the point. */
+	if (json_object_get(lead->finding_file, "delay"))
+		return DELAYED_TRY_MS;
 	if (twice_ms < (double)shortest_ms)
 		return shortest_ms;
 	return twice_ms < LONGEST_TRY_MS ? 1000 * (uint64_t)ceil(twice_ms / 1000) : LONGEST_TRY_MS;
@@ -133,6 +144,8 @@ static void read_rate(struct rdt_lead *lead, uint64_t try_ms)
 
 	job.duration_ms = try_ms ? try_ms : rdt_json_get_count(measured, "duration_ms");
 	expected = problem || find_bad_key(&job) ? NULL : rdt_job_json(&job);
+	/* Releases spell it differently, and it says nothing that the other keys do not. */
+	json_object_set(expected, "command_line", json_object_get(measured, "command_line"));
 	if (rdt_json_get_count(file, "format") == RATE_FORMAT && json_equal(measured, expected) &&
 	    rate.hits <= rate.tries && rate.tries <= RDT_MOST_TRIES) {
 		lead->rate = rate;

@@ -15,6 +15,7 @@
 #define HITS_TO_KEEP 3
 #define MOST_TRIES_FOR_A_CUT 30
 #define LARGEST_COUNT_TRIED 16
+#define MOST_POINTS 64
 
 /* What a job may be cut to. The strings are borrowed, and NULL leaves the choice free. */
 struct shape {
@@ -23,6 +24,8 @@ struct shape {
 	const char *variant;
 	const char *mischief;
 	const char *count;
+	/* A bit for each of the job's saved delay points that is left out. */
+	uint64_t dropped_points;
 };
 
 struct minimizer {
@@ -33,6 +36,9 @@ struct minimizer {
 	struct rdt_strings favour;
 	struct rdt_strings only;
 	struct rdt_strings kept;
+	/* The delay points of the job that was made last. */
+	json_t *saved_points;
+	struct rdt_strings delay_at;
 	bool stuck;
 	unsigned int cuts;
 };
@@ -51,6 +57,13 @@ static const char *keep(struct minimizer *minimizer, const char *text)
 	return minimizer->kept.items[minimizer->kept.count - 1];
 }
 
+static size_t count_points(const struct minimizer *minimizer)
+{
+	size_t count = json_array_size(minimizer->replayer->job.saved_points);
+
+	return count < MOST_POINTS ? count : MOST_POINTS;
+}
+
 static struct rdt_job job_of(struct minimizer *minimizer, const struct shape *shape)
 {
 	struct rdt_job job = minimizer->replayer->job;
@@ -65,6 +78,13 @@ static struct rdt_job job_of(struct minimizer *minimizer, const struct shape *sh
 	job.only = only ? keep(minimizer, only + 1) : NULL;
 	job.threads = shape->threads;
 	job.fail_allocations = shape->fail_allocations;
+	json_array_clear(minimizer->saved_points);
+	for (size_t i = 0; i < count_points(minimizer); i++)
+		if (!(shape->dropped_points >> i & 1))
+			json_array_append(minimizer->saved_points,
+					  json_array_get(job.saved_points, i));
+	job.saved_points = minimizer->saved_points;
+	rdt_replayer_find_points(minimizer->replayer, &job, &minimizer->delay_at);
 	return job;
 }
 
@@ -183,6 +203,30 @@ static void cut_mischief(struct minimizer *minimizer)
 	rdt_strings_free(&kinds);
 }
 
+/* No delay at all; else the likeliest point alone; else all less one after another. */
+static void cut_delay_points(struct minimizer *minimizer)
+{
+	const json_t *saved = minimizer->replayer->job.saved_points;
+	size_t count = count_points(minimizer), left = count;
+	struct shape shape = minimizer->shape;
+
+	shape.dropped_points = UINT64_MAX;
+	if (!count || try_cut(minimizer, shape, rdt_format("no delays")))
+		return;
+	shape.dropped_points <<= 1;
+	if (count == 1 || try_cut(minimizer, shape,
+				  rdt_format("only the delay at %s",
+					     rdt_json_get_text(json_array_get(saved, 0), "point"))))
+		return;
+	for (size_t i = count; i-- && left > 1;) {
+		shape = minimizer->shape;
+		shape.dropped_points |= UINT64_C(1) << i;
+		left -= try_cut(minimizer, shape,
+				rdt_format("no delay at %s",
+					   rdt_json_get_text(json_array_get(saved, i), "point")));
+	}
+}
+
 static void cut_disruptions(struct minimizer *minimizer)
 {
 	struct shape shape = minimizer->shape;
@@ -250,15 +294,18 @@ static void begin(struct minimizer *minimizer, const struct rdt_rate *rate)
 enum rdt_exit_code rdt_minimize(struct rdt_replayer *replayer, const struct rdt_rate *rate,
 				uint64_t count, const char *out)
 {
-	struct minimizer minimizer = { .replayer = replayer };
+	struct minimizer minimizer = { .replayer = replayer, .saved_points = json_array() };
 	enum rdt_exit_code code = RDT_EXIT_FINDING;
 
 	begin(&minimizer, rate);
-	/* These two first: they tend to raise the rate, which the later cuts then spend. */
-	cut_variants(&minimizer);
-	cut_disruptions(&minimizer);
-	cut_threads(&minimizer);
-	cut_counts(&minimizer);
+	/* These first: they tend to raise the rate, which the later cuts then spend. */
+	cut_delay_points(&minimizer);
+	if (!replayer->job.exec) {
+		cut_variants(&minimizer);
+		cut_disruptions(&minimizer);
+		cut_threads(&minimizer);
+		cut_counts(&minimizer);
+	}
 	if (minimizer.stuck)
 		printf("Minimizing stopped before its end, and nothing was stored.\n");
 	else if (!minimizer.cuts)
@@ -268,5 +315,7 @@ enum rdt_exit_code rdt_minimize(struct rdt_replayer *replayer, const struct rdt_
 	rdt_strings_free(&minimizer.favour);
 	rdt_strings_free(&minimizer.only);
 	rdt_strings_free(&minimizer.kept);
+	rdt_strings_free(&minimizer.delay_at);
+	json_decref(minimizer.saved_points);
 	return code;
 }

@@ -5,14 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/delay/names.h"
 #include "harness/report/progress.h"
 #include "harness/run/catalog.h"
+#include "harness/run/delays.h"
 #include "harness/run/devices.h"
 #include "harness/util/files.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/json.h"
 #include "harness/util/parse.h"
 #include "harness/util/quote.h"
+
+#define MOST_POINTS_SHOWN 4
 
 static void end_record(struct rdt_replayer *replayer)
 {
@@ -77,11 +81,58 @@ static enum rdt_exit_code check_fit(struct rdt_replayer *replayer, char **why)
 	json_decref(replayer->catalog);
 	replayer->catalog = NULL;
 	code = rdt_session_describe(&replayer->session, &replayer->job, &replayer->catalog, why);
-	if (code != RDT_EXIT_CLEAN || rdt_json_get_bool(workload_of(replayer), "fits"))
+	if (code != RDT_EXIT_CLEAN || replayer->job.exec ||
+	    rdt_json_get_bool(workload_of(replayer), "fits"))
 		return code;
 	*why = rdt_format("%s cannot run here: %s", replayer->job.workload,
 			  rdt_json_get_text(workload_of(replayer), "reason"));
 	return RDT_EXIT_UNAVAILABLE;
+}
+
+bool rdt_replayer_find_points(struct rdt_replayer *replayer, struct rdt_job *job,
+			      struct rdt_strings *names)
+{
+	json_t *saved;
+	size_t i;
+
+	rdt_strings_free(names);
+	json_array_foreach(job->saved_points, i, saved)
+		rdt_point_find_again(&rdt_session_injector(&replayer->session)->points, saved,
+				     names);
+	job->delay_at = *names;
+	job->delays = names->count ? "auto" : "off";
+	return names->count > 0;
+}
+
+static enum rdt_exit_code find_delay_points(struct rdt_replayer *replayer, char **why)
+{
+	const json_t *first = json_array_get(replayer->job.saved_points, 0);
+	const char *unavailable;
+
+	if (!rdt_job_wants_delays(&replayer->job))
+		return RDT_EXIT_CLEAN;
+	unavailable = rdt_session_injector(&replayer->session)->why_unavailable;
+	if (unavailable)
+		*why = rdt_format("the finding needs a delay, and there can be none: %s",
+				  unavailable);
+	else if (!rdt_replayer_find_points(replayer, &replayer->job, &replayer->delay_at))
+		*why = rdt_format(
+			"the finding needs a delay in %s, which this kernel lacks; search afresh with the command in its account.txt",
+			rdt_json_get_text(first, "function"));
+	return *why ? RDT_EXIT_UNAVAILABLE : RDT_EXIT_CLEAN;
+}
+
+static void say_where_held(const struct rdt_replayer *replayer)
+{
+	const struct rdt_strings *names = &replayer->job.delay_at;
+	RDT_AUTOFREE char *text = NULL;
+
+	for (size_t i = 0; i < names->count && i < MOST_POINTS_SHOWN; i++)
+		rdt_append(&text, "%s%s", i ? ", " : "", names->items[i]);
+	if (names->count > MOST_POINTS_SHOWN)
+		rdt_append(&text, " and %zu more", names->count - MOST_POINTS_SHOWN);
+	if (text)
+		rdt_progress_say("Holding threads at %s", text);
 }
 
 static void add_version(char **text, const char *name, const char *now, const char *then)
@@ -134,7 +185,11 @@ enum rdt_exit_code rdt_replayer_enter(struct rdt_replayer *replayer, const char 
 		return code;
 	if (job->kernel)
 		job->kernel = session->kernel.name;
+	code = find_delay_points(replayer, why);
+	if (code != RDT_EXIT_CLEAN)
+		return code;
 	say_what_runs(replayer);
+	say_where_held(replayer);
 	return check_fit(replayer, why);
 }
 
@@ -183,5 +238,6 @@ void rdt_replayer_end(struct rdt_replayer *replayer)
 	rdt_session_end(&replayer->session);
 	end_record(replayer);
 	json_decref(replayer->catalog);
+	rdt_strings_free(&replayer->delay_at);
 	free(replayer->device);
 }

@@ -20,6 +20,7 @@ struct rdt_replayer {
 	struct rdt_job job;
 	json_t *catalog;
 	char *device;
+	struct rdt_strings delay_at;
 	/* The folder of records that nobody asked for. */
 	char *scratch;
 };
@@ -37,6 +38,13 @@ enum rdt_exit_code rdt_replayer_record(struct rdt_replayer *replayer, const char
  */
 enum rdt_exit_code rdt_replayer_enter(struct rdt_replayer *replayer, const char *kernel,
 				      const char *rdma_core, char **why);
+
+/*
+ * Makes @job delay at what this kernel has of its saved points, whose names go to @names. Returns
+ * false if it has none of them.
+ */
+bool rdt_replayer_find_points(struct rdt_replayer *replayer, struct rdt_job *job,
+			      struct rdt_strings *names);
 
 /* A series with no tries yet. @job is the replayer's, or a smaller one. */
 struct rdt_tries rdt_replayer_tries(struct rdt_replayer *replayer, const struct rdt_job *job);

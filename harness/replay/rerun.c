@@ -36,7 +36,8 @@ static char *check(const struct rdt_rerun *rerun, const struct rdt_job *job, con
 {
 	const struct rdt_strings workload = { (char **)&job->workload, 1 };
 	const char *conflict = find_conflict(rerun, job);
-	RDT_AUTOFREE char *unknown = rdt_catalog_check_workloads(catalog, &workload);
+	RDT_AUTOFREE char *unknown =
+		job->exec ? NULL : rdt_catalog_check_workloads(catalog, &workload);
 
 	if (conflict)
 		return rdt_format("%s", conflict);

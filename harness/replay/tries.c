@@ -5,6 +5,7 @@
 
 #include "harness/report/progress.h"
 #include "harness/run/attempt.h"
+#include "harness/run/delays.h"
 #include "harness/run/step.h"
 #include "harness/util/interrupt.h"
 
@@ -30,6 +31,8 @@ static bool get_ready(struct rdt_tries *tries)
 		why = rdt_format("cannot write to %s", rdt_recorder_folder(session->recorder));
 	else if (!session->site)
 		rdt_session_enter(session, tries->job, &why);
+	if (!why)
+		rdt_delays_begin(session, tries->job, &why);
 	tries->stuck = why != NULL;
 	if (why)
 		note_trouble(tries, why);
@@ -41,7 +44,8 @@ static void judge(struct rdt_tries *tries, const struct rdt_attempt *attempt,
 		  struct rdt_outcome *outcome)
 {
 	const char *unproven = attempt->end == RDT_ATTEMPT_COMPLETED ?
-				       rdt_step_why_unproven(tries->workload, outcome) :
+				       rdt_step_why_unproven(tries->session, tries->job,
+							     tries->workload, outcome) :
 				       "a known finding ended the worker early";
 
 	tries->rate.tries++;
@@ -81,8 +85,9 @@ void rdt_tries_add(struct rdt_tries *tries)
 	if (attempt.site_spoiled || attempt.sought_finding)
 		rdt_session_leave(session);
 	judge(tries, &attempt, &outcome);
+	rdt_delays_conclude(session, tries->job, &outcome);
 	rdt_recorder_outcome(session->recorder, run, &outcome);
-	rdt_strings_free(&outcome.not_checked);
+	rdt_outcome_free(&outcome);
 	free(attempt.reason);
 }
 

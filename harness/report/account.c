@@ -91,11 +91,15 @@ static void add_facts(char **text, const json_t *finding)
 {
 	const json_t *versions = json_object_get(finding, "versions");
 	const json_t *known = json_object_get(finding, "known_as");
+	const json_t *also = json_object_get(finding, "also");
 	const char *rdma_core = rdt_json_get_text(versions, "rdma_core");
 	uint64_t count = rdt_json_get_count(finding, "count");
 	RDT_AUTOFREE char *workloads = rdt_json_join(json_object_get(finding, "workloads"), ", ");
 
 	add_fact(text, "Signature", rdt_json_get_text(finding, "signature"));
+	for (size_t i = 0; i < json_array_size(also); i++)
+		if (json_is_string(json_array_get(also, i)))
+			add_fact(text, "Led to", json_string_value(json_array_get(also, i)));
 	rdt_append(text, "  Seen       %" PRIu64 " time%s in %s; first after %.2f s\n", count,
 		   count == 1 ? "" : "s", workloads, rdt_json_get_real(finding, "seconds"));
 	add_fact(text, "Setting", rdt_json_get_text(finding, "setting"));
@@ -117,12 +121,17 @@ char *rdt_account_text(const struct rdt_results *results, const json_t *finding,
 		json_object_get(results->attachments, rdt_json_get_text(finding, "id"));
 	const char *stacks = rdt_json_get_text(files, "stacks.txt");
 	const char *timeline = rdt_json_get_text(finding, "timeline");
+	const char *delay = rdt_json_get_text(json_object_get(finding, "delay"), "account");
 	bool brief = length == RDT_ACCOUNT_BRIEF;
 	RDT_AUTOFREE char *target = rdt_target_text(finding);
 	char *text = rdt_format("%s in %s on %s\n\n", rdt_json_get_text(finding, "invariant"),
 				rdt_json_get_text(finding, "workload"), target);
 
 	add_indented(&text, rdt_json_get_text(finding, "account"), SIZE_MAX, true);
+	if (delay[0]) {
+		rdt_append(&text, "\n");
+		add_indented(&text, delay, SIZE_MAX, true);
+	}
 	if (timeline[0]) {
 		rdt_append(&text, "\n");
 		add_indented(&text, timeline, SIZE_MAX, false);

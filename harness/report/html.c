@@ -2,6 +2,7 @@
 #include "harness/report/html.h"
 
 #include "harness/report/cases.h"
+#include "harness/report/delay_points.h"
 #include "harness/util/buffer.h"
 #include "harness/util/json.h"
 
@@ -170,6 +171,7 @@ char *rdt_html_text(const struct rdt_results *results)
 	print_baseline(page, results->baseline);
 	rdt_html_findings(page, results);
 	rdt_html_runs(page, results);
+	rdt_html_delay_points(page, results);
 	print_set_aside(page, results->set_aside);
 	print_parts(page, results->parts);
 	rdt_html(page, "</main>\n</html>\n");

@@ -61,10 +61,12 @@ static void print_facts(FILE *page, const json_t *finding, const json_t *runs)
 	const json_t *versions = json_object_get(finding, "versions");
 	const json_t *known = json_object_get(finding, "known_as");
 	const char *folder = rdt_json_get_text(finding, "dir");
+	RDT_AUTOFREE char *also = rdt_json_join(json_object_get(finding, "also"), "; ");
 
 	rdt_html(page, "<dl>\n");
 	print_fact(page, "Known", rdt_json_get_text(known, "reason"));
 	print_fact(page, "Reference", rdt_json_get_text(known, "reference"));
+	print_fact(page, "Led to", also);
 	print_sightings(page, finding, runs);
 	print_fact(page, "Setting", rdt_json_get_text(finding, "setting"));
 	print_fact(page, "Kernel", rdt_json_get_text(versions, "kernel"));
@@ -129,6 +131,9 @@ static void print_finding(FILE *page, const struct rdt_results *results, const j
 	/* A link to something inside a closed element opens it. */
 	rdt_html(page, "</span></summary>\n<div id='%s'>\n", id);
 	print_account(page, rdt_json_get_text(finding, "account"));
+	if (json_object_get(finding, "delay"))
+		print_account(page,
+			      rdt_json_get_text(json_object_get(finding, "delay"), "account"));
 	rdt_html_timeline(page, finding);
 	if (!json_array_size(json_object_get(finding, "history")))
 		print_attachment(page, "schedule", rdt_json_get_text(finding, "timeline"), true);

@@ -6,12 +6,22 @@
 #include <string.h>
 
 #include "harness/report/account.h"
+#include "harness/report/delay_points.h"
 #include "harness/report/table.h"
 #include "harness/util/json.h"
 #include "harness/util/quote.h"
 
 /* Further new findings get three lines each. */
 #define MOST_ACCOUNTS 3
+
+static void print_delay(const json_t *delay)
+{
+	const char *source = rdt_json_get_text(delay, "source");
+
+	if (delay)
+		printf("  Held at    %s%s%s\n", source, source[0] ? ", " : "",
+		       rdt_json_get_text(delay, "point"));
+}
 
 /* Prints the known ones or the new ones, and returns their number. */
 static size_t print_findings(const struct rdt_results *results, const char *folder, bool known)
@@ -35,6 +45,7 @@ static size_t print_findings(const struct rdt_results *results, const char *fold
 			       known ? "KNOWN" : "FAIL", rdt_json_get_text(finding, "signature"),
 			       rdt_json_get_count(finding, "count"),
 			       rdt_json_get_text(finding, "workload"));
+			print_delay(json_object_get(finding, "delay"));
 		}
 		if (known)
 			printf("  Reason     %s\n  Reference  %s\n",
@@ -261,6 +272,7 @@ void rdt_report_print(const struct rdt_results *results, const char *folder)
 	json_t *error;
 	size_t i;
 
+	rdt_delay_points_print(results);
 	if (json_array_size(results->runs))
 		print_table(results);
 	print_remarks(results);

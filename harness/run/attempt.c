@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "harness/report/progress.h"
+#include "harness/run/delays.h"
 #include "harness/run/witness.h"
 #include "harness/util/clock.h"
 #include "harness/util/interrupt.h"
@@ -22,6 +23,8 @@
 #define KILL_BOUND_MS 5000
 /* The time that a kernel report's consequences get to reach the log. */
 #define AFTERMATH_MS 1500
+/* Once no round has ended for this long, the CPUs are watched for a lock-up. */
+#define STANDSTILL_MS 400
 
 /* Why the watch ended. */
 enum cause {
@@ -30,6 +33,7 @@ enum cause {
 	WORKER_STALLED,
 	WORKER_OVERRAN,
 	GUEST_SILENT,
+	GUEST_LOCKED_UP,
 	GUEST_DIED,
 	STOPPED_FOR_FINDING,
 	STOPPED_BY_USER,
@@ -44,7 +48,11 @@ struct watch {
 	uint64_t started_at_ms;
 	uint64_t beat_at_ms;
 	uint64_t stop_at_ms;
+	uint64_t round_at_ms;
 	uint64_t heartbeat;
+	uint64_t rounds;
+	/* The stacks have shown that the CPU which is busy now does not spin on a lock. */
+	bool busy_cpu_excused;
 	bool started;
 	bool stacks_dumped;
 	bool exited;
@@ -135,7 +143,7 @@ static bool must_stop_for_finding(struct watch *watch, uint64_t now_ms)
 {
 	const struct rdt_witness *witness = &watch->witness;
 
-	if (witness->new_kernel_report || witness->kernel_damaged) {
+	if (witness->new_kernel_report || witness->crash || witness->bystander.signature) {
 		if (!watch->stop_at_ms)
 			watch->stop_at_ms = now_ms + AFTERMATH_MS;
 		return now_ms >= watch->stop_at_ms;
@@ -143,26 +151,6 @@ static bool must_stop_for_finding(struct watch *watch, uint64_t now_ms)
 	/* A worker that has judged a hang is printing its stacks, and ends by itself. */
 	return (witness->sought_finding || (witness->new_finding && witness->job->stop_at_first)) &&
 	       !witness->hang && !rdt_log_reader_pending(witness->worker_log.reader);
-}
-
-static enum cause watch_once(struct watch *watch)
-{
-	enum rdt_guest_event_kind kind = take_event(watch, watch->started ? POLL_MS : POLL_MS / 10);
-	uint64_t now_ms = rdt_stopwatch_read_ms(&watch->stopwatch);
-	enum cause cause = check_life(watch, now_ms);
-
-	rdt_witness_look(&watch->witness);
-	if (watch->witness.hang)
-		dump_kernel_stacks(watch);
-	if (!watch->witness.job->sought)
-		show_progress(watch);
-	if (kind == RDT_GUEST_EXITED)
-		return WORKER_EXITED;
-	if (rdt_interrupted() || rdt_recorder_broken(watch->witness.session->recorder))
-		return STOPPED_BY_USER;
-	if (kind == RDT_GUEST_DIED || kind == RDT_GUEST_SILENT)
-		return kind == RDT_GUEST_DIED ? GUEST_DIED : GUEST_SILENT;
-	return must_stop_for_finding(watch, now_ms) ? STOPPED_FOR_FINDING : cause;
 }
 
 /* Takes the events that are waiting, and with @until_exit those up to the worker's exit. */
@@ -177,14 +165,66 @@ static void drain(struct watch *watch, bool until_exit)
 	       (kind != RDT_GUEST_NOTHING || (until_exit && !watch->exited)));
 }
 
+/* The kernel's own detectors take 20 s or more, and have none for a CPU with interrupts off. */
+static bool has_locked_up(struct watch *watch, uint64_t now_ms)
+{
+	struct rdt_site *site = watch->site;
+	uint64_t rounds = load(&site->journal->tally.rounds);
+	enum rdt_lockup lockup = RDT_LOCKUP_NONE;
+
+	if (rounds != watch->rounds) {
+		watch->rounds = rounds;
+		watch->round_at_ms = now_ms;
+		watch->busy_cpu_excused = false;
+	}
+	if (site->ops->check_lockup && watch->started &&
+	    now_ms - watch->round_at_ms > STANDSTILL_MS)
+		lockup = site->ops->check_lockup(site);
+	if (lockup == RDT_LOCKUP_SOFT && watch->busy_cpu_excused)
+		lockup = RDT_LOCKUP_NONE;
+	watch->witness.lockup_suspected = lockup != RDT_LOCKUP_NONE;
+	if (lockup < RDT_LOCKUP_SOFT)
+		return false;
+	site->ops->dump_stacks(site);
+	drain(watch, false);
+	watch->busy_cpu_excused = true;
+	return rdt_witness_report_lockup(&watch->witness,
+					 lockup == RDT_LOCKUP_HARD || watch->guest_trouble);
+}
+
+static enum cause watch_once(struct watch *watch)
+{
+	enum rdt_guest_event_kind kind = take_event(watch, watch->started ? POLL_MS : POLL_MS / 10);
+	uint64_t now_ms = rdt_stopwatch_read_ms(&watch->stopwatch);
+	enum cause cause = check_life(watch, now_ms);
+
+	if (kind != RDT_GUEST_EXITED && !watch->witness.crash && has_locked_up(watch, now_ms))
+		return GUEST_LOCKED_UP;
+	rdt_witness_look(&watch->witness);
+	if (watch->witness.hang)
+		dump_kernel_stacks(watch);
+	if (!watch->witness.job->sought)
+		show_progress(watch);
+	if (kind == RDT_GUEST_EXITED)
+		return WORKER_EXITED;
+	if (rdt_interrupted() || rdt_recorder_broken(watch->witness.session->recorder))
+		return STOPPED_BY_USER;
+	if (kind == RDT_GUEST_DIED || kind == RDT_GUEST_SILENT)
+		return kind == RDT_GUEST_DIED ? GUEST_DIED : GUEST_SILENT;
+	return must_stop_for_finding(watch, now_ms) ? STOPPED_FOR_FINDING : cause;
+}
+
 /* Gathers what the kernel can tell, and ends the worker unless its guest is about to end. */
 static void wind_up(struct watch *watch, enum cause cause)
 {
 	bool in_trouble = cause == WORKER_STALLED || cause == WORKER_OVERRAN ||
 			  cause == GUEST_SILENT || watch->witness.kernel_report;
+	/* A crash has given the stack that matters, and may have left the kernel deaf. */
+	bool has_stacks =
+		watch->witness.crash || watch->witness.bystander.signature || cause == GUEST_DIED;
 
 	watch->witness.silenced = cause == STOPPED_FOR_FINDING;
-	if (in_trouble && cause != GUEST_DIED && cause != STOPPED_BY_USER)
+	if (in_trouble && !has_stacks && cause != STOPPED_BY_USER)
 		dump_kernel_stacks(watch);
 	if (watch->stacks_dumped)
 		drain(watch, false);
@@ -256,15 +296,12 @@ static struct rdt_attempt judge_stall(struct watch *watch, enum cause cause)
 {
 	struct rdt_witness *witness = &watch->witness;
 
-	if (witness->hang || witness->kernel_report || rdt_witness_report_spinner(witness))
+	if (witness->hang || witness->kernel_report ||
+	    rdt_witness_report_lockup(witness, cause == GUEST_SILENT))
 		return (struct rdt_attempt){ .end = RDT_ATTEMPT_CUT_SHORT };
-	if (cause == GUEST_SILENT)
-		rdt_witness_report(
-			witness, RDT_HANG, "the guest stopped answering",
-			"The whole guest stopped answering, as it does when its kernel locks up. Any stacks that the kernel still gave are in kernel.log.");
-	else if (!watch->started)
+	if (!watch->started)
 		return failed_with_log("the worker never got started", &witness->worker_log);
-	else if (worker_state(watch) == RDT_WORKER_RUNNING)
+	if (worker_state(watch) == RDT_WORKER_RUNNING)
 		rdt_witness_report(
 			witness, RDT_HANG, "the worker stopped answering",
 			"Every thread of the worker stopped, its watchdog included. Any stacks that the kernel gave are in kernel.log.");
@@ -329,18 +366,29 @@ static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcom
 	for (size_t i = 0; i < not_checked->count; i++)
 		note_not_checked(outcome, not_checked->items[i]);
 	note_not_checked(outcome, by_worker);
+	if (journal->delay_error) {
+		RDT_AUTOFREE char *note = rdt_format(
+			"delay points (the guest refused the module: %s; see why with 'rdmatorture vm --console')",
+			strerror(journal->delay_error));
+
+		note_not_checked(outcome, note);
+	}
 }
 
 /* Returns NULL, or a new string that says why it failed. */
 static char *start_worker(struct rdt_session *session, const struct rdt_job *job)
 {
+	struct rdt_injector *injector = rdt_delays_of(session, job);
 	struct rdt_site *site = session->site;
 	struct rdt_strings argv = { 0 };
 	char *why = NULL;
 	int err;
 
 	memset(site->journal, 0, sizeof(*site->journal));
-	rdt_job_worker_argv(job, site->journal_path, site->slowdown_percent, &argv);
+	if (injector)
+		rdt_injector_send(injector, site->delay_area);
+	rdt_job_worker_argv(job, site->journal_path, site->slowdown_percent,
+			    injector ? injector->module : NULL, &argv);
 	err = site->ops->start(site, argv.items, &session->environment);
 	if (err)
 		why = rdt_format("cannot start %s: %s", argv.items[0], strerror(-err));
@@ -377,9 +425,11 @@ struct rdt_attempt rdt_attempt_run(struct rdt_session *session, const struct rdt
 	attempt.sought_finding = watch.witness.sought_finding;
 	attempt.other_finding = watch.witness.other_finding;
 	attempt.site_spoiled =
-		!watch.exited || watch.guest_trouble ||
+		!watch.exited || watch.guest_trouble || watch.witness.crash ||
 		(watch.site->kernel && (watch.witness.kernel_report || watch.witness.hang));
 	add_to_outcome(&watch, outcome);
+	if (rdt_delays_of(session, job))
+		rdt_injector_receive(session->injector, session->site->delay_area);
 	rdt_witness_close(&watch.witness);
 	free(watch.guest_trouble);
 	return attempt;

@@ -15,6 +15,12 @@
 
 const char *const rdt_sanitizer_names[] = { "none", "thread", "address", NULL };
 const char *const rdt_timing_names[] = { "aimed", "random", NULL };
+const char *const rdt_delays_names[] = { "auto", "off", NULL };
+
+bool rdt_job_wants_delays(const struct rdt_job *job)
+{
+	return job->kernel && strcmp(job->delays, "off") != 0;
+}
 
 uint64_t rdt_fresh_seed(void)
 {
@@ -80,16 +86,30 @@ void rdt_job_describe_argv(const struct rdt_job *job, struct rdt_strings *argv)
 }
 
 void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
-			 unsigned int slowdown_percent, struct rdt_strings *argv)
+			 unsigned int slowdown_percent, const char *delay_module,
+			 struct rdt_strings *argv)
 {
 	add_worker(argv, job);
 	add_text(argv, "--journal", journal_path);
-	add_text(argv, "--workload", job->workload);
+	add_text(argv, "--workload", job->exec ? NULL : job->workload);
+	add_text(argv, "--exec", job->exec);
+	if (job->exec)
+		add_number(argv, "--exec-timeout-ms", job->exec_timeout_ms);
+	add_text(argv, "--delay-module", delay_module);
 	add_number(argv, "--duration-ms", job->duration_ms);
 	add_number(argv, "--slowdown", slowdown_percent);
 	add_text(argv, "--favour", job->favour);
 	add_text(argv, "--only", job->only);
 	add_common(argv, job);
+}
+
+static void add_exec(struct rdt_strings *argv, const struct rdt_job *job)
+{
+	RDT_AUTOFREE char *timeout = rdt_duration_text(job->exec_timeout_ms);
+
+	add_text(argv, "--exec", job->exec);
+	if (job->exec_timeout_ms != RDT_DEFAULT_EXEC_TIMEOUT_MS)
+		add_text(argv, "--exec-timeout", timeout);
 }
 
 /* The shell command that searches afresh, until its first finding. */
@@ -103,14 +123,22 @@ static char *run_command(const struct rdt_job *job)
 	char *command;
 
 	rdt_strings_add(&argv, "rdmatorture");
-	add_text(&argv, "run", job->workload);
+	rdt_strings_add(&argv, "run");
+	if (job->exec)
+		add_exec(&argv, job);
+	else
+		rdt_strings_add(&argv, "%s", job->workload);
 	add_text(&argv, host_device ? "--device" : "--stack",
 		 host_device ? job->device : job->stack);
 	add_text(&argv, "--kernel", job->kernel);
 	add_text(&argv, "--rdma-core", job->rdma_core);
 	add_text(&argv, "--sanitizer", strcmp(job->sanitizer, "none") != 0 ? job->sanitizer : NULL);
 	add_text(&argv, "--fault", job->fault);
-	add_number(&argv, "--threads", job->threads);
+	add_text(&argv, "--delays", job->kernel && !rdt_job_wants_delays(job) ? "off" : NULL);
+	for (size_t i = 0; i < job->delay_at.count; i++)
+		add_text(&argv, "--delay-at", job->delay_at.items[i]);
+	if (!job->exec)
+		add_number(&argv, "--threads", job->threads);
 	add_common(&argv, job);
 	add_text(&argv, "--duration", duration);
 	rdt_strings_add(&argv, "--stop-at-first");
@@ -139,6 +167,13 @@ json_t *rdt_job_json(const struct rdt_job *job)
 	json_object_set_new(object, "fail_allocations", json_boolean(job->fail_allocations));
 	json_object_set_new(object, "favour", rdt_json_text(job->favour));
 	json_object_set_new(object, "only", rdt_json_text(job->only));
+	if (json_array_size(job->saved_points))
+		json_object_set(object, "delay_points", job->saved_points);
+	if (job->exec) {
+		json_object_set_new(object, "exec", json_string(job->exec));
+		json_object_set_new(object, "exec_timeout_ms",
+				    rdt_json_count(job->exec_timeout_ms));
+	}
 	json_object_set_new(object, "replayed", json_boolean(job->sought));
 	json_object_set_new(object, "command_line", rdt_json_text(command));
 	return object;

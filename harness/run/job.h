@@ -13,10 +13,14 @@
 #define RDT_JOB_FORMAT 1
 #define RDT_DEFAULT_THREADS 4
 #define RDT_MOST_THREADS 256
+#define RDT_DEFAULT_EXEC_TIMEOUT_MS 60000
+/* What results call the workload of --exec. */
+#define RDT_EXEC_WORKLOAD "exec"
 
 /* What a user may name. Each is NULL-terminated. */
 extern const char *const rdt_sanitizer_names[];
 extern const char *const rdt_timing_names[];
+extern const char *const rdt_delays_names[];
 
 /* Borrows its strings. */
 struct rdt_job {
@@ -40,13 +44,24 @@ struct rdt_job {
 	uint64_t duration_ms;
 	bool stop_at_first;
 	bool fail_allocations;
+	/* "auto" or "off"; only a guest has them. With points, only those are used. */
+	const char *delays;
+	struct rdt_strings delay_at;
+	/* A shell command that takes the workload's place, or NULL; and the bound on one run of it.
+	 */
+	const char *exec;
+	uint64_t exec_timeout_ms;
 
 	/* A replay's: the id of the finding that ends the worker. */
 	const char *sought;
 	/* See harness/worker/steering.h. */
 	const char *favour;
 	const char *only;
+	/* The delay points to replay with, as rdt_point_save() gives them; or NULL. */
+	json_t *saved_points;
 };
+
+bool rdt_job_wants_delays(const struct rdt_job *job);
 
 /* For a command that was given none. It is short enough to type. */
 uint64_t rdt_fresh_seed(void);
@@ -57,7 +72,8 @@ char *rdt_worker_path(const char *sanitizer);
 /* The worker's command lines, for describing the job's stack and for running the job. */
 void rdt_job_describe_argv(const struct rdt_job *job, struct rdt_strings *argv);
 void rdt_job_worker_argv(const struct rdt_job *job, const char *journal_path,
-			 unsigned int slowdown_percent, struct rdt_strings *argv);
+			 unsigned int slowdown_percent, const char *delay_module,
+			 struct rdt_strings *argv);
 
 /* What job.json holds. */
 json_t *rdt_job_json(const struct rdt_job *job);

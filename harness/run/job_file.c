@@ -23,13 +23,16 @@ enum kind {
 	WORKLOAD,
 	FAULT,
 	DESIGN,
-	DEVICE,
+	/* Checked later, by the host or the kernel that it is a name in. */
+	WORD,
 	NUMBER,
 	TIME,
 	SWITCH,
 	/* These two may hold spaces. */
 	PATH,
 	NAME_OR_PATH,
+	/* The rest of the line, as it stands. */
+	COMMAND,
 };
 
 static const struct key {
@@ -42,7 +45,7 @@ static const struct key {
 	uint64_t max;
 } keys[RDT_JOB_KEYS] = {
 	[RDT_KEY_STACKS] = { "stacks", "stack", CHOICE, true, .choices = rdt_stack_names },
-	[RDT_KEY_DEVICES] = { "devices", "device", DEVICE, .list = true },
+	[RDT_KEY_DEVICES] = { "devices", "device", WORD, .list = true },
 	[RDT_KEY_KERNELS] = { "kernels", "kernel", NAME_OR_PATH, .list = true },
 	[RDT_KEY_SANITIZERS] = { "sanitizers", "sanitizer", CHOICE, true,
 				 .choices = rdt_sanitizer_names },
@@ -55,6 +58,10 @@ static const struct key {
 	[RDT_KEY_DESIGNS] = { "designs", "design", DESIGN, .list = true },
 	[RDT_KEY_RDMA_CORE] = { "rdma-core", .kind = PATH },
 	[RDT_KEY_FAIL_ALLOCATIONS] = { "fail-allocations", .kind = SWITCH },
+	[RDT_KEY_DELAYS] = { "delays", .kind = CHOICE, .choices = rdt_delays_names },
+	[RDT_KEY_DELAY_AT] = { "delay-at", .kind = WORD, .list = true },
+	[RDT_KEY_EXEC] = { "exec", .kind = COMMAND },
+	[RDT_KEY_EXEC_TIMEOUT] = { "exec-timeout", .kind = TIME },
 	[RDT_KEY_BUDGET] = { "budget", "duration", .kind = TIME },
 	[RDT_KEY_KNOWN] = { "known", .kind = PATH },
 	[RDT_KEY_STOP_AT_FIRST] = { "stop-at-first", .kind = SWITCH },
@@ -204,7 +211,7 @@ static char *take_value(const struct reading *reading, const struct key *key, co
 		return take_number(key, text, values);
 	if (key->kind == SWITCH)
 		return take_switch(text, values);
-	if (key->kind != NAME_OR_PATH && key->kind != DEVICE)
+	if (key->kind != NAME_OR_PATH && key->kind != WORD)
 		return take_name(reading, key, text, values);
 	if (strpbrk(text, BLANKS))
 		return rdt_format("put commas between names, or a / in a path");
@@ -288,6 +295,10 @@ static char *take_setting(struct reading *reading, const struct rdt_ini_entry *e
 	if (setting->line)
 		return rdt_format("%s was already given on line %u", entry->key, setting->line);
 	setting->line = entry->line;
+	if (keys[key].kind == COMMAND && entry->value[0]) {
+		rdt_strings_add(&setting->values, "%s", entry->value);
+		return NULL;
+	}
 	problem = take_values(reading, &keys[key], entry->value, &setting->values);
 	if (!problem && key == RDT_KEY_WORKLOADS)
 		problem = check_beside_all(reading->catalog, &setting->values);

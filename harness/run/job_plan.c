@@ -44,7 +44,9 @@ static bool is_on(const struct crossing *crossing, enum rdt_job_key key)
 static bool has_stack(const struct crossing *crossing, const char *stack)
 {
 	const struct rdt_strings *named = values_of(crossing, RDT_KEY_STACKS);
-	bool has_kernel = values_of(crossing, RDT_KEY_KERNELS)->count > 0;
+	bool has_kernel = values_of(crossing, RDT_KEY_KERNELS)->count ||
+			  values_of(crossing, RDT_KEY_DELAY_AT)->count ||
+			  values_of(crossing, RDT_KEY_EXEC)->count;
 
 	if (named->count || values_of(crossing, RDT_KEY_DEVICES)->count)
 		return rdt_strings_contain(named, stack);
@@ -69,7 +71,10 @@ static const char *why_idle(const struct crossing *crossing, enum rdt_job_key ke
 {
 	if (key == RDT_KEY_FAULT || key == RDT_KEY_DESIGNS)
 		return has_stack(crossing, RDT_CORE_STACK) ? NULL : "needs the stack core";
-	if (key == RDT_KEY_KERNELS || (key == RDT_KEY_FAIL_ALLOCATIONS && is_on(crossing, key)))
+	if (key == RDT_KEY_EXEC_TIMEOUT)
+		return values_of(crossing, RDT_KEY_EXEC)->count ? NULL : "needs the key exec";
+	if (key == RDT_KEY_KERNELS || key == RDT_KEY_DELAY_AT ||
+	    (key == RDT_KEY_FAIL_ALLOCATIONS && is_on(crossing, key)))
 		return has_driver(crossing) ? NULL : "needs the stack rxe or siw";
 	if (key == RDT_KEY_RDMA_CORE)
 		return has_real_stack(crossing) ? NULL : "needs the stack rxe or siw, or a device";
@@ -112,6 +117,11 @@ static struct rdt_request common_request(const struct crossing *crossing)
 
 	return (struct rdt_request){
 		.job.timing = nth_or(crossing, RDT_KEY_TIMING, 0, "aimed"),
+		.job.delays =
+			flags->delays ? flags->delays : nth_or(crossing, RDT_KEY_DELAYS, 0, "auto"),
+		.job.exec = nth_or(crossing, RDT_KEY_EXEC, 0, NULL),
+		.job.exec_timeout_ms =
+			number_or(crossing, RDT_KEY_EXEC_TIMEOUT, 0, RDT_DEFAULT_EXEC_TIMEOUT_MS),
 		.job.seed = flags->seed_given ? flags->seed :
 						number_or(crossing, RDT_KEY_SEED, 0, flags->seed),
 		.job.stop_at_first = flags->stop_at_first || is_on(crossing, RDT_KEY_STOP_AT_FIRST),
@@ -178,6 +188,7 @@ static char *cross_kernels(const struct crossing *crossing)
 	char *problem = NULL;
 
 	request.job.fail_allocations = is_on(crossing, RDT_KEY_FAIL_ALLOCATIONS);
+	request.job.delay_at = *values_of(crossing, RDT_KEY_DELAY_AT);
 	for (size_t i = 0; !problem && (i == 0 || i < count); i++) {
 		request.job.kernel = chosen ? chosen : nth_or(crossing, RDT_KEY_KERNELS, i, NULL);
 		problem = cross_stacks(crossing, request, rdt_guest_drivers);
@@ -199,6 +210,8 @@ static char *add_section(const struct crossing *crossing, uint64_t share_ms)
 	origin = plan->kept.items[plan->kept.count - 1];
 	if (!cause)
 		cause = cross_kernels(crossing);
+	if (!cause && workloads->count && values_of(crossing, RDT_KEY_EXEC)->count)
+		cause = rdt_format("exec takes the place of workloads; name none");
 	if (cause)
 		return rdt_format("%s: %s", origin, cause);
 	for (size_t i = first; i < plan->stage_count; i++) {

@@ -13,6 +13,7 @@ struct rdt_job_flags {
 	uint64_t budget_ms;
 	const char *kernel;
 	const char *rdma_core;
+	const char *delays;
 	bool stop_at_first;
 	/* Without @seed_given, this is for the sections that have none. */
 	uint64_t seed;

@@ -51,10 +51,11 @@ static void add_stack(struct rdt_plan *plan, const struct rdt_request *request, 
 	if (rdt_stack_is_library(stack)) {
 		job->rdma_core = NULL;
 		job->fail_allocations = false;
+		job->delay_at = (struct rdt_strings){ 0 };
 		add_stages(plan, request, stage);
 		return;
 	}
-	if (!job->kernel && !job->fail_allocations)
+	if (!job->kernel && !job->fail_allocations && !job->delay_at.count)
 		device = rdt_device_of_driver(stack);
 	if (!device) {
 		device = rdt_stack_guest_device(stack);
@@ -105,12 +106,31 @@ static size_t count_stacks(const struct rdt_request *request, bool (*is_of_kind)
 	return count;
 }
 
+/* With no stack named, it then means rxe and siw: the core would never enter the kernel. */
+static bool is_about_kernel(const struct rdt_job *job)
+{
+	return job->kernel || job->exec || job->delay_at.count;
+}
+
+static const char *find_exec_conflict(const struct rdt_request *request)
+{
+	if (request->workloads.count)
+		return "--exec takes the place of workloads; name none";
+	if (count_stacks(request, rdt_stack_is_library))
+		return "--exec runs a program on a real stack; use --stack rxe or siw, or --device";
+	if (request->sanitizers.count)
+		return "--sanitizer chooses a build of our own worker; for --exec, build your program with one";
+	if (request->job.fail_allocations)
+		return "--fail-allocations is for our own workloads, not for --exec";
+	return NULL;
+}
+
 static const char *find_conflict(const struct rdt_request *request)
 {
 	const struct rdt_job *job = &request->job;
 	const char *needed = needed_sanitizer(job);
 	bool real = job->device || count_stacks(request, rdt_stack_is_guest_driver) ||
-		    (job->kernel && !request->stacks.count);
+		    (is_about_kernel(job) && !request->stacks.count);
 	bool core_alone =
 		!real && count_stacks(request, rdt_stack_is_core) == request->stacks.count;
 
@@ -118,6 +138,12 @@ static const char *find_conflict(const struct rdt_request *request)
 		return "--device names a device of this host, but --kernel boots a guest; use --stack with it";
 	if (job->device && job->fail_allocations)
 		return "--fail-allocations is for guests only; use --stack instead of --device";
+	if (job->exec && find_exec_conflict(request))
+		return find_exec_conflict(request);
+	if (job->delay_at.count && strcmp(job->delays, "off") == 0)
+		return "--delay-at names delay points, but --delays off rules them out; drop one";
+	if (job->delay_at.count && (job->device || !real))
+		return "--delay-at holds a guest kernel's threads; use --stack rxe or siw";
 	if (!core_alone && job->fault)
 		return "--fault plants a fault in the reference core, so it needs --stack core alone";
 	if (!core_alone && job->designs.count)
@@ -151,10 +177,10 @@ char *rdt_plan_add(struct rdt_plan *plan, const struct rdt_request *request, con
 			add_stack(plan, request, request->stacks.items[i]);
 	if (plan->stage_count > earlier)
 		return NULL;
-	if (!job->kernel)
+	if (!is_about_kernel(job))
 		add_stack(plan, request, RDT_CORE_STACK);
-	/* The core would pass without ever entering the kernel's RDMA code. */
-	for (const char *const *driver = rdt_guest_drivers; job->kernel && *driver; driver++)
+	for (const char *const *driver = rdt_guest_drivers; is_about_kernel(job) && *driver;
+	     driver++)
 		add_stack(plan, request, *driver);
 	return NULL;
 }
@@ -243,6 +269,11 @@ static size_t make_steps(const struct rdt_stage *stage, const json_t *catalog, c
 	size_t i;
 
 	*steps = rdt_grow(NULL, json_array_size(workloads), sizeof(**steps));
+	if (stage->job.exec) {
+		**steps = (struct rdt_step){ .job = stage->job };
+		(*steps)->job.workload = RDT_EXEC_WORKLOAD;
+		return keep_own_share(stage, *steps, 1);
+	}
 	json_array_foreach(workloads, i, workload) {
 		struct rdt_step step = { .job = stage->job, .workload = workload };
 		size_t at;

@@ -50,7 +50,7 @@ void rdt_plan_free(struct rdt_plan *plan);
 /* One workload of a stage. Borrows from the stage and the catalog. */
 struct rdt_step {
 	struct rdt_job job;
-	/* The catalog's entry. */
+	/* The catalog's entry; NULL for --exec. */
 	const json_t *workload;
 	/* NULL if it is to run. */
 	const char *why_skipped;

@@ -44,6 +44,12 @@ static void add_remarks(struct rdt_strings *cells, const struct rdt_stage *stage
 		rdt_append(&text, " timing=%s", job->timing);
 	if (job->fail_allocations)
 		rdt_append(&text, " fail-allocations");
+	if (job->kernel && !rdt_job_wants_delays(job))
+		rdt_append(&text, " delays=off");
+	for (size_t i = 0; i < job->delay_at.count; i++)
+		rdt_append(&text, " delay-at=%s", job->delay_at.items[i]);
+	if (job->exec)
+		rdt_append(&text, " exec=%s", job->exec);
 	if (job->rdma_core)
 		rdt_append(&text, " rdma-core=%s", job->rdma_core);
 	if (why_skipped)

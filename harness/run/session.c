@@ -27,8 +27,10 @@ static void forget_kernel(struct rdt_session *session)
 		rdt_kernel_free(&session->kernel);
 	if (session->symbols)
 		rdt_symbols_close(session->symbols);
+	rdt_injector_close(session->injector);
 	free(session->kernel_asked);
 	free(session->why_no_kernel);
+	session->injector = NULL;
 	session->symbols = NULL;
 	session->kernel_asked = NULL;
 	session->why_no_kernel = NULL;
@@ -44,7 +46,7 @@ static bool has_kernel(const struct rdt_session *session, const char *name)
 static void offer_kernel_symbols(struct rdt_session *session)
 {
 	const char *paths[] = { session->kernel.vmlinux, session->kernel.siw_module,
-				session->kernel.modules };
+				session->kernel.debug_modules, session->kernel.modules };
 
 	session->symbols = rdt_symbols_open();
 	for (size_t i = 0; i < RDT_COUNT(paths); i++)

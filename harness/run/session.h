@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "harness/delay/injector.h"
 #include "harness/logs/symbols.h"
 #include "harness/recorder/recorder.h"
 #include "harness/run/job.h"
@@ -23,6 +24,11 @@ struct rdt_session {
 	struct rdt_kernel kernel;
 	enum rdt_exit_code kernel_code;
 	char *why_no_kernel;
+	/* That kernel's, once a job has wanted delays. */
+	struct rdt_injector *injector;
+	/* Some workload had points named, and some thread was held at one. */
+	bool named_points_wanted;
+	bool named_point_delayed;
 	/* For the stack that was entered last: workers' settings, and what those make them load. */
 	struct rdt_strings environment;
 	char *rdma_core_version;

@@ -35,6 +35,12 @@ static void describe_step(FILE *text, const struct rdt_job *job)
 		job->rdma_core != NULL);
 	for (size_t i = 0; i < job->designs.count; i++)
 		fprintf(text, " %s", job->designs.items[i]);
+	for (size_t i = 0; i < job->delay_at.count; i++)
+		fprintf(text, " %s", job->delay_at.items[i]);
+	if (strcmp(job->delays, "off") == 0)
+		fprintf(text, " off");
+	if (job->exec)
+		fprintf(text, " %s", job->exec);
 	fprintf(text, "\n");
 }
 

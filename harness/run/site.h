@@ -10,6 +10,7 @@
 
 #include "harness/guest/guest.h"
 #include "harness/util/text.h"
+#include "lib/delay/area.h"
 #include "lib/oracle/journal.h"
 
 struct rdt_site;
@@ -23,6 +24,8 @@ struct rdt_site_ops {
 	void (*kill)(struct rdt_site *site);
 	/* Has the kernel's stacks for what is blocked come as RDT_GUEST_KERNEL_LOG. */
 	void (*dump_stacks)(struct rdt_site *site);
+	/* As rdt_guest_check_lockup(). NULL for the host. */
+	enum rdt_lockup (*check_lockup)(struct rdt_site *site);
 	void (*close)(struct rdt_site *site);
 };
 
@@ -32,6 +35,8 @@ struct rdt_site {
 	const struct rdt_kernel *kernel;
 	const struct rdt_guest_facts *guest_facts;
 	struct rdt_journal *journal;
+	/* In the journal's file, after it. */
+	struct rdt_delay_area *delay_area;
 	int journal_fd;
 	/* As a worker opens it. */
 	char *journal_path;

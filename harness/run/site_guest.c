@@ -55,6 +55,11 @@ static void guest_dump_stacks(struct rdt_site *site)
 	rdt_guest_dump_stacks(guest_of(site));
 }
 
+static enum rdt_lockup guest_check_lockup(struct rdt_site *site)
+{
+	return rdt_guest_check_lockup(guest_of(site));
+}
+
 static void guest_close(struct rdt_site *site)
 {
 	rdt_guest_destroy(guest_of(site));
@@ -87,6 +92,7 @@ enum rdt_exit_code rdt_site_open_guest(const struct rdt_kernel *kernel, struct r
 		.poll = guest_poll,
 		.kill = guest_kill,
 		.dump_stacks = guest_dump_stacks,
+		.check_lockup = guest_check_lockup,
 		.close = guest_close,
 	};
 	struct guest_site *own = rdt_alloc(sizeof(*own));

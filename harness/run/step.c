@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/run/attempt.h"
+#include "harness/run/delays.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/json.h"
 
@@ -80,7 +81,8 @@ static struct rdt_attempt run_worker(struct rdt_session *session, const struct r
 	return attempt;
 }
 
-const char *rdt_step_why_unproven(const json_t *workload, const struct rdt_outcome *outcome)
+const char *rdt_step_why_unproven(const struct rdt_session *session, const struct rdt_job *job,
+				  const json_t *workload, const struct rdt_outcome *outcome)
 {
 	if (!outcome->operations)
 		return "no operation was done, so this proves nothing";
@@ -88,18 +90,20 @@ const char *rdt_step_why_unproven(const json_t *workload, const struct rdt_outco
 		return "the racing operations never overlapped, so this proves nothing";
 	if (rdt_json_get_bool(workload, "completions") && !outcome->exactly_once)
 		return "no work was promised exactly one callback, so this proves nothing";
-	return NULL;
+	return rdt_delays_why_unproven(session, job);
 }
 
-static void conclude(const struct rdt_step *step, const struct rdt_attempt *last,
-		     const struct progress *progress, struct rdt_outcome *outcome)
+static void conclude(const struct rdt_session *session, const struct rdt_step *step,
+		     const struct rdt_attempt *last, const struct progress *progress,
+		     struct rdt_outcome *outcome)
 {
 	if (last->reason)
 		outcome->reason = last->reason;
 	else if (progress->new_finding)
 		outcome->reason = NULL;
 	else if (last->end == RDT_ATTEMPT_COMPLETED)
-		outcome->reason = rdt_step_why_unproven(step->workload, outcome);
+		outcome->reason =
+			rdt_step_why_unproven(session, &step->job, step->workload, outcome);
 	else
 		outcome->reason =
 			"a known finding ended every worker early, so this proves nothing";
@@ -116,16 +120,18 @@ bool rdt_step_run(struct rdt_session *session, const struct rdt_step *step, size
 	struct rdt_outcome outcome = { .sides = { json_string_value(json_array_get(sides, 0)),
 						  json_string_value(json_array_get(sides, 1)) } };
 	struct progress progress = { 0 };
+	RDT_AUTOFREE char *checked_before = NULL;
 	struct rdt_attempt attempt;
 
+	rdt_delays_begin(session, &step->job, &checked_before);
 	do
 		attempt = run_worker(session, step, run, &outcome, &progress);
 	while (!rdt_interrupted() && wants_restart(&step->job, &attempt, &progress));
-	conclude(step, &attempt, &progress, &outcome);
+	conclude(session, step, &attempt, &progress, &outcome);
+	rdt_delays_conclude(session, &step->job, &outcome);
 	outcome.extra = json_pack("{s:i}", "workers", (int)progress.workers);
 	rdt_recorder_outcome(session->recorder, run, &outcome);
-	json_decref(outcome.extra);
-	rdt_strings_free(&outcome.not_checked);
+	rdt_outcome_free(&outcome);
 	free(attempt.reason);
 	return progress.new_finding;
 }

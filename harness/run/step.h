@@ -9,6 +9,7 @@
 bool rdt_step_run(struct rdt_session *session, const struct rdt_step *step, size_t run);
 
 /* Why a workload that ran to its end still proves nothing, or NULL. */
-const char *rdt_step_why_unproven(const json_t *workload, const struct rdt_outcome *outcome);
+const char *rdt_step_why_unproven(const struct rdt_session *session, const struct rdt_job *job,
+				  const json_t *workload, const struct rdt_outcome *outcome);
 
 #endif

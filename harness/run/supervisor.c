@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/report/progress.h"
+#include "harness/run/delays.h"
 #include "harness/run/rdma_core.h"
 #include "harness/run/session.h"
 #include "harness/run/step.h"
@@ -76,8 +77,22 @@ static void say_what_runs(const struct rdt_job *job)
 		rdt_append(&where, " on this host's %s", job->device);
 	if (strcmp(job->sanitizer, "none") != 0)
 		rdt_append(&where, " under the %s sanitizer", job->sanitizer);
+	if (job->exec) {
+		rdt_progress_say("Racing the command on %s for %s, with seed %" PRIu64, where,
+				 duration, job->seed);
+		return;
+	}
 	rdt_progress_say("Racing %s for %s, with %" PRIu64 " thread%s and seed %" PRIu64, where,
 			 duration, job->threads, job->threads == 1 ? "" : "s", job->seed);
+}
+
+static void record_delay_points(struct rdt_session *session, const struct rdt_job *job)
+{
+	const struct rdt_injector *injector = rdt_delays_of(session, job);
+
+	if (injector)
+		rdt_recorder_delay_points(session->recorder, job->kernel,
+					  rdt_injector_files(injector));
 }
 
 /* In any shard. */
@@ -111,6 +126,7 @@ static enum rdt_exit_code run_entered_stage(struct supervisor *supervisor,
 	if (count) {
 		say_what_runs(&stage->job);
 		run_steps(supervisor, steps, count);
+		record_delay_points(&supervisor->session, &stage->job);
 	} else if (code == RDT_EXIT_CLEAN && !has_any_step(*stage, catalog, usual)) {
 		*why = rdt_format("no workload fits this stack");
 		code = RDT_EXIT_UNAVAILABLE;
@@ -135,6 +151,8 @@ static void run_stage(struct supervisor *supervisor, struct rdt_stage stage)
 	if (code == RDT_EXIT_CLEAN && stage.job.kernel)
 		stage.job.kernel = session->kernel.name;
 	if (code == RDT_EXIT_CLEAN)
+		code = rdt_delays_begin(session, &stage.job, &why);
+	if (code == RDT_EXIT_CLEAN)
 		code = run_entered_stage(supervisor, &stage, &why);
 	if (code != RDT_EXIT_CLEAN && !rdt_interrupted())
 		give_up(session->recorder, &stage, code, why);
@@ -150,8 +168,11 @@ static char *check_stage(struct rdt_session *session, const struct rdt_job *job)
 	if (job->rdma_core)
 		code = rdt_rdma_core_environment(job->rdma_core, &settings, &why);
 	rdt_strings_free(&settings);
-	if (code == RDT_EXIT_CLEAN && job->kernel && strcmp(job->kernel, RDT_DEFAULT_KERNEL) != 0)
+	if (code == RDT_EXIT_CLEAN && job->kernel &&
+	    (job->delay_at.count || strcmp(job->kernel, RDT_DEFAULT_KERNEL) != 0))
 		code = rdt_session_find_kernel(session, job->kernel, &why);
+	if (code == RDT_EXIT_CLEAN && job->delay_at.count)
+		code = rdt_delays_begin(session, job, &why);
 	if (code == RDT_EXIT_USAGE)
 		return why;
 	free(why);
@@ -197,5 +218,9 @@ enum rdt_exit_code rdt_supervise(const struct rdt_plan *plan, const struct rdt_s
 		return code;
 	if (rdt_interrupted())
 		rdt_recorder_error(session->recorder, "interrupted; the results so far are kept");
+	else if (!shard && session->named_points_wanted && !session->named_point_delayed)
+		rdt_recorder_error(
+			session->recorder,
+			"no thread was held at a point of --delay-at; name a workload that reaches one");
 	return rdt_recorder_close(session->recorder);
 }

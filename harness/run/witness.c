@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/delay/names.h"
 #include "harness/logs/lines.h"
 #include "harness/logs/spinner.h"
 #include "harness/logs/taint.h"
+#include "harness/run/delays.h"
 #include "harness/util/clock.h"
 #include "harness/util/quote.h"
 
@@ -14,21 +16,63 @@
 /* A broken stack may have overwritten a string's end. */
 #define JOURNAL_TEXT(field) rdt_printable_bytes(field, sizeof(field))
 
-static struct rdt_receipt record(struct rdt_witness *witness, struct rdt_finding *finding)
+static void read_holds(const struct rdt_witness *witness, struct rdt_holds *holds)
+{
+	const struct rdt_injector *injector = rdt_delays_of(witness->session, witness->job);
+
+	rdt_holds_read(holds, &witness->session->site->delay_area->log,
+		       injector ? injector->points.count : 0);
+}
+
+/* Gives @finding its delay and a new history, and returns the points to replay it with. */
+static json_t *add_delays(const struct rdt_witness *witness, struct rdt_finding *finding,
+			  const struct rdt_holds *holds, const struct rdt_blame *blame,
+			  const struct rdt_points *points)
+{
+	json_t *saved = json_array();
+
+	finding->history = rdt_history_with_holds(finding->history, &finding->history_length, holds,
+						  blame->culprit, points);
+	for (size_t i = 0; i < blame->suspect_count; i++)
+		json_array_append_new(saved, rdt_point_save(points, blame->suspects[i]));
+	if (blame->culprit)
+		finding->delay =
+			rdt_blame_json(blame->culprit, points, witness->session->site->journal);
+	return saved;
+}
+
+/* The id is NULL if the finding was folded into a crash. */
+static struct rdt_receipt record(struct rdt_witness *witness, struct rdt_finding *finding,
+				 const struct rdt_holds *holds, const struct rdt_evidence *evidence)
 {
 	const struct rdt_session *session = witness->session;
+	struct rdt_injector *injector = rdt_delays_of(session, witness->job);
+	const struct rdt_points *points = injector ? &injector->points : NULL;
+	const struct rdt_blame blame = rdt_blame_holds(holds, points, evidence);
 	struct rdt_job job = *witness->job;
 	struct rdt_receipt receipt;
+	json_t *suspects;
 
+	if (witness->crash) {
+		rdt_recorder_aftermath(session->recorder, witness->run, witness->crash,
+				       finding->invariant, finding->signature);
+		return (struct rdt_receipt){ 0 };
+	}
 	finding->seconds += witness->seconds_before;
 	if (!job.favour && finding->setting[0])
 		job.favour = finding->setting;
+	suspects = add_delays(witness, finding, holds, &blame, points);
+	job.saved_points = job.sought ? job.saved_points : suspects;
 	finding->job = rdt_job_json(&job);
 	finding->kernel_release = session->site->kernel ? session->site->kernel->release : NULL;
 	finding->rdma_core_version = session->rdma_core_version;
 	receipt = rdt_recorder_finding(session->recorder, witness->run, finding);
+	if (blame.culprit)
+		rdt_injector_retire(injector, session->site->delay_area, blame.culprit, receipt.id);
+	json_decref(suspects);
 	json_decref(finding->job);
-	finding->job = NULL;
+	json_decref(finding->delay);
+	free((void *)finding->history);
 
 	*(receipt.known ? &witness->known_finding : &witness->new_finding) = true;
 	if (job.sought && strcmp(receipt.id, job.sought) == 0)
@@ -43,8 +87,11 @@ static struct rdt_receipt record(struct rdt_witness *witness, struct rdt_finding
 }
 
 static void take_oracle_finding(struct rdt_witness *witness, const struct rdt_journal_finding *seen,
-				uint64_t hits)
+				uint64_t hits, bool first)
 {
+	const struct rdt_session *session = witness->session;
+	struct rdt_holds *holds = &witness->oracle_holds;
+	struct rdt_evidence evidence = { .round = seen->round };
 	RDT_AUTOFREE char *signature = JOURNAL_TEXT(seen->signature);
 	RDT_AUTOFREE char *account = JOURNAL_TEXT(seen->account);
 	RDT_AUTOFREE char *setting = JOURNAL_TEXT(seen->setting);
@@ -62,9 +109,22 @@ static void take_oracle_finding(struct rdt_witness *witness, const struct rdt_jo
 		.history_length =
 			history_length < RDT_HISTORY_RECORDS ? history_length : RDT_HISTORY_RECORDS,
 	};
+	const char *id;
+	bool undelayed;
 
 	witness->hang |= invariant == RDT_HANG;
-	record(witness, &finding);
+	/* The watchdog is in no round itself. */
+	if (invariant == RDT_HANG && !evidence.round)
+		evidence.round = rdt_journal_latest_round(session->site->journal);
+	read_holds(witness, holds);
+	undelayed = rdt_round_was_undelayed(holds, session->site->journal, seen->latest_round);
+	/* The journal has the history of the first hit only. */
+	holds->count = first ? holds->count : 0;
+	evidence.history = finding.history;
+	evidence.history_length = finding.history_length;
+	id = record(witness, &finding, holds, &evidence).id;
+	if (id && undelayed)
+		rdt_recorder_undelayed(session->recorder, id);
 }
 
 static void read_journal(struct rdt_witness *witness)
@@ -81,25 +141,38 @@ static void read_journal(struct rdt_witness *witness)
 		count = count ? count : 1;
 		if (count <= witness->counted[i])
 			continue;
-		take_oracle_finding(witness, seen, count - witness->counted[i]);
+		take_oracle_finding(witness, seen, count - witness->counted[i],
+				    !witness->counted[i]);
 		witness->counted[i] = count;
 	}
 }
 
+/* What the kernel is about to report comes first, since it may be the cause. */
+static void read_journal_unless_kernel_explains(struct rdt_witness *witness)
+{
+	if (!witness->lockup_suspected && !witness->bystander.signature &&
+	    !rdt_log_reader_pending(witness->kernel_log.reader))
+		read_journal(witness);
+}
+
 static void remember_history(const struct rdt_witness *witness, struct rdt_witness_log *log)
 {
-	log->history_length = rdt_journal_recent(witness->session->site->journal, log->history,
-						 RDT_COUNT(log->history));
-	rdt_journal_setting(witness->session->site->journal, RDT_LATEST_ROUND, log->setting);
+	log->snapshot.history_length =
+		rdt_journal_recent(witness->session->site->journal, log->snapshot.history,
+				   RDT_COUNT(log->snapshot.history));
+	rdt_journal_setting(witness->session->site->journal, RDT_LATEST_ROUND,
+			    log->snapshot.setting);
+	log->snapshot.round = rdt_journal_latest_round(witness->session->site->journal);
+	read_holds(witness, &log->snapshot.holds);
 }
 
 /* For a finding that names no object. */
 static struct rdt_receipt record_beside(struct rdt_witness *witness,
 					const struct rdt_witness_log *log,
 					enum rdt_invariant invariant, const char *signature,
-					const char *account)
+					const char *account, struct rdt_evidence evidence)
 {
-	RDT_AUTOFREE char *setting = JOURNAL_TEXT(log->setting);
+	RDT_AUTOFREE char *setting = JOURNAL_TEXT(log->snapshot.setting);
 	struct rdt_finding finding = {
 		.invariant = invariant,
 		.signature = signature,
@@ -107,44 +180,52 @@ static struct rdt_receipt record_beside(struct rdt_witness *witness,
 		.setting = setting,
 		.hits = 1,
 		.seconds = (double)witness->running_ms / 1000,
-		.history = log->history,
-		.history_length = log->history_length,
+		.history = log->snapshot.history,
+		.history_length = log->snapshot.history_length,
 	};
 
-	return record(witness, &finding);
+	return record(witness, &finding, &log->snapshot.holds, &evidence);
 }
 
-/* True if the report is a hit, and then sets @known. */
-static bool take_report(struct rdt_witness *witness, const struct rdt_witness_log *log,
-			const struct rdt_log_report *report, bool *known)
+/* The id is NULL unless the report is a hit. */
+static struct rdt_receipt take_report(struct rdt_witness *witness, struct rdt_witness_log *log,
+				      const struct rdt_log_report *report)
 {
 	struct rdt_recorder *recorder = witness->session->recorder;
-	struct rdt_receipt receipt;
+	struct rdt_receipt receipt = { 0 };
 
 	if (report->verdict == RDT_LOG_HARNESS_FAILURE && !witness->failure)
 		witness->failure = rdt_format("%s", report->account);
 	if (report->verdict == RDT_LOG_SET_ASIDE)
 		rdt_recorder_set_aside(recorder, witness->run, report->signature, report->text);
-	if (report->verdict != RDT_LOG_FINDING || report->follow_on)
-		return false;
-	receipt =
-		record_beside(witness, log, report->invariant, report->signature, report->account);
+	if (report->verdict != RDT_LOG_FINDING)
+		return receipt;
+	if (report->follow_on) {
+		rdt_recorder_aftermath(recorder, witness->run, log->latest ? log->latest : "",
+				       report->invariant, report->own_signature);
+		return receipt;
+	}
+	/* Damage that a bystander notices may have been done in any round. */
+	receipt = record_beside(witness, log, report->invariant, report->signature, report->account,
+				report->bystander ?
+					(struct rdt_evidence){ 0 } :
+					(struct rdt_evidence){ .round = log->snapshot.round,
+							       .stacks = report->text });
+	log->latest = receipt.id ? receipt.id : witness->crash;
 	if (receipt.stored)
 		rdt_recorder_attach(recorder, receipt.id, "report.txt", report->text);
-	*known = receipt.known;
-	return true;
+	return receipt;
 }
 
 static void take_worker_report(const struct rdt_log_report *report, void *context)
 {
 	struct rdt_witness *witness = context;
-	bool known;
 
 	if (report->cut_short && witness->silenced)
 		return;
 	/* The oracle may have seen the cause, and the first finding should be the cause. */
-	read_journal(witness);
-	take_report(witness, &witness->worker_log, report, &known);
+	read_journal_unless_kernel_explains(witness);
+	take_report(witness, &witness->worker_log, report);
 	if (report->verdict != RDT_LOG_FINDING)
 		return;
 	witness->worker_report = true;
@@ -160,19 +241,66 @@ static bool shows_damage(const struct rdt_log_report *report)
 				"write*|overrun *|*-corruption *");
 }
 
+static void record_kernel_report(struct rdt_witness *witness, const struct rdt_log_report *report)
+{
+	const char *crash = witness->crash;
+	struct rdt_receipt receipt;
+
+	/* The reader has found this to be about other memory than any report before it. */
+	if (report->names_free)
+		witness->crash = NULL;
+	receipt = take_report(witness, &witness->kernel_log, report);
+	witness->crash = crash;
+	if (!receipt.id)
+		return;
+	witness->kernel_report = true;
+	witness->new_kernel_report |= !receipt.known;
+	if (!crash && (report->panic || shows_damage(report)))
+		witness->crash = receipt.id;
+}
+
+static void record_bystander(struct rdt_witness *witness)
+{
+	struct rdt_bystander *bystander = &witness->bystander;
+	RDT_AUTOFREE char *signature = bystander->signature;
+	RDT_AUTOFREE char *account = bystander->account;
+	RDT_AUTOFREE char *text = bystander->text;
+
+	if (!signature)
+		return;
+	bystander->signature = bystander->account = bystander->text = NULL;
+	witness->kernel_log.snapshot = bystander->snapshot;
+	record_kernel_report(witness, &(struct rdt_log_report){ .invariant = RDT_KERNEL_REPORT,
+								.signature = signature,
+								.account = account,
+								.text = text,
+								.bystander = true });
+}
+
 static void take_kernel_report(const struct rdt_log_report *report, void *context)
 {
 	struct rdt_witness *witness = context;
-	bool known;
+	struct rdt_bystander *bystander = &witness->bystander;
+	struct rdt_log_report own = *report;
 
 	/* A guest's only NMI is ours, which asks for its stacks. */
 	if (witness->session->site->kernel && strstr(report->text, "NMI: Not continuing"))
 		return;
-	if (!take_report(witness, &witness->kernel_log, report, &known))
-		return;
-	witness->kernel_report = true;
-	witness->new_kernel_report |= !known;
-	witness->kernel_damaged |= shows_damage(report);
+	if (report->bystander && !report->follow_on && !witness->crash && !bystander->signature) {
+		*bystander = (struct rdt_bystander){ rdt_format("%s", report->signature),
+						     rdt_format("%s", report->account),
+						     rdt_format("%s", report->text),
+						     witness->kernel_log.snapshot };
+	} else if (bystander->signature && !report->bystander && report->touches_rdma &&
+		   shows_damage(report)) {
+		own.follow_on = false;
+		own.signature = report->own_signature;
+		record_kernel_report(witness, &own);
+		record_bystander(witness);
+	} else if (!bystander->signature || !report->bystander) {
+		record_bystander(witness);
+		record_kernel_report(witness, report);
+	}
 }
 
 /* No workload had run yet, so it counts only if it is about RDMA. */
@@ -180,11 +308,10 @@ static void take_early_report(const struct rdt_log_report *report, void *context
 {
 	struct rdt_witness *witness = context;
 	struct rdt_log_report judged = *report;
-	bool known;
 
 	if (!report->touches_rdma)
 		judged.verdict = RDT_LOG_SET_ASIDE;
-	take_report(witness, &witness->kernel_log, &judged, &known);
+	take_report(witness, &witness->kernel_log, &judged);
 }
 
 static void read_early_log(struct rdt_witness *witness)
@@ -219,8 +346,10 @@ void rdt_witness_hear(struct rdt_witness *witness, const struct rdt_guest_event 
 		log = &witness->kernel_log;
 	else if (event->kind != RDT_GUEST_STDOUT && event->kind != RDT_GUEST_STDERR)
 		return;
-	if (!rdt_log_reader_pending(log->reader))
+	if (!rdt_log_reader_pending(log->reader)) {
 		remember_history(witness, log);
+		read_journal_unless_kernel_explains(witness);
+	}
 	rdt_excerpt_add(&log->excerpt, event->text, event->length);
 	rdt_log_reader_feed(log->reader, event->text, event->length);
 	log->fed_at_ms = rdt_now_ms();
@@ -230,7 +359,7 @@ void rdt_witness_look(struct rdt_witness *witness)
 {
 	struct rdt_witness_log *logs[] = { &witness->worker_log, &witness->kernel_log };
 
-	read_journal(witness);
+	read_journal_unless_kernel_explains(witness);
 	for (size_t i = 0; i < RDT_COUNT(logs); i++)
 		if (rdt_log_reader_pending(logs[i]->reader) &&
 		    rdt_now_ms() - logs[i]->fed_at_ms > QUIET_MS)
@@ -239,8 +368,10 @@ void rdt_witness_look(struct rdt_witness *witness)
 
 void rdt_witness_flush(struct rdt_witness *witness)
 {
-	read_journal(witness);
+	witness->lockup_suspected = false;
 	rdt_log_reader_flush(witness->kernel_log.reader);
+	record_bystander(witness);
+	read_journal(witness);
 	rdt_log_reader_flush(witness->worker_log.reader);
 }
 
@@ -248,23 +379,38 @@ void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invarian
 			const char *signature, const char *account)
 {
 	remember_history(witness, &witness->worker_log);
-	record_beside(witness, &witness->worker_log, invariant, signature, account);
+	record_beside(witness, &witness->worker_log, invariant, signature, account,
+		      (struct rdt_evidence){ .round = witness->worker_log.snapshot.round });
 }
 
-bool rdt_witness_report_spinner(struct rdt_witness *witness)
+bool rdt_witness_report_lockup(struct rdt_witness *witness, bool locked_up)
 {
 	RDT_AUTOFREE char *log = rdt_excerpt_text(&witness->kernel_log.excerpt);
-	RDT_AUTOFREE char *function = rdt_spinning_function(log, witness->session->symbols);
+	struct rdt_spinner spinner = rdt_spinner_find(log, witness->session->symbols);
+	RDT_AUTOFREE char *function = spinner.function;
+	RDT_AUTOFREE char *stack = spinner.stack;
 	RDT_AUTOFREE char *signature = NULL;
 	RDT_AUTOFREE char *account = NULL;
+	const char *id;
 
-	if (!function)
+	if (!function && !locked_up)
 		return false;
-	signature = rdt_format("lock-spin in %s", function);
-	account = rdt_format(
-		"The worker stopped answering, and a CPU was found spinning on a lock in %s. Its stack is in kernel.log.",
-		function);
-	rdt_witness_report(witness, RDT_HANG, signature, account);
+	signature = function ? rdt_format("lock-spin in %s", function) :
+			       rdt_format("the guest stopped answering");
+	account =
+		function ?
+			rdt_format(
+				"A CPU locked up, spinning on a lock in %s. Its stack is in kernel.log.",
+				function) :
+			rdt_format(
+				"The whole guest stopped answering, as it does when its kernel locks up. Any stacks that the kernel still gave are in kernel.log.");
+	remember_history(witness, &witness->worker_log);
+	id = record_beside(witness, &witness->worker_log, RDT_HANG, signature, account,
+			   (struct rdt_evidence){ .round = witness->worker_log.snapshot.round,
+						  .stacks = stack,
+						  .stale = true })
+		     .id;
+	witness->crash = id ? id : witness->crash;
 	return true;
 }
 
@@ -306,6 +452,7 @@ static void attach_logs(const struct rdt_witness *witness)
 void rdt_witness_close(struct rdt_witness *witness)
 {
 	rdt_log_reader_close(witness->kernel_log.reader);
+	record_bystander(witness);
 	rdt_log_reader_close(witness->worker_log.reader);
 	if (witness->stored.count)
 		attach_logs(witness);

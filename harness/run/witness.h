@@ -2,18 +2,36 @@
 #ifndef RDT_RUN_WITNESS_H
 #define RDT_RUN_WITNESS_H
 
+#include "harness/delay/blame.h"
 #include "harness/logs/reader.h"
 #include "harness/run/excerpt.h"
 #include "harness/run/session.h"
+
+/* What the threads were doing when a report began. */
+struct rdt_snapshot {
+	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
+	size_t history_length;
+	char setting[RDT_SETTING_SIZE];
+	uint64_t round;
+	struct rdt_holds holds;
+};
 
 struct rdt_witness_log {
 	struct rdt_log_reader *reader;
 	struct rdt_excerpt excerpt;
 	uint64_t fed_at_ms;
-	/* What the threads were doing when the current report began. */
-	struct rdt_history_entry history[RDT_HISTORY_RECORDS];
-	size_t history_length;
-	char setting[RDT_SETTING_SIZE];
+	struct rdt_snapshot snapshot;
+	/* The id of the last finding that this log gave, or NULL. */
+	const char *latest;
+};
+
+/* A report by a task that only noticed damage. It waits, in case the culprit oopses too. */
+struct rdt_bystander {
+	/* NULL if there is none. */
+	char *signature;
+	char *account;
+	char *text;
+	struct rdt_snapshot snapshot;
 };
 
 /* The caller sets the first four fields, and zeroes the rest. */
@@ -28,6 +46,8 @@ struct rdt_witness {
 	uint64_t running_ms;
 	/* The caller stopped it for a finding, so half a report would be a wrong signature. */
 	bool silenced;
+	/* A CPU may be locked up, which would explain whatever the oracle sees meanwhile. */
+	bool lockup_suspected;
 
 	bool new_finding;
 	bool known_finding;
@@ -42,13 +62,18 @@ struct rdt_witness {
 	bool worker_report;
 	bool kernel_report;
 	bool new_kernel_report;
-	/* An oops, or damage to memory: whatever follows may be its consequence. */
-	bool kernel_damaged;
+	/*
+	 * The id of an oops, a lock-up or damage to the kernel's memory, or NULL. Whatever follows
+	 * is recorded as its aftermath.
+	 */
+	const char *crash;
 	/* Why a sanitizer could not do its work, or NULL. */
 	char *failure;
 
 	struct rdt_witness_log worker_log;
 	struct rdt_witness_log kernel_log;
+	struct rdt_bystander bystander;
+	struct rdt_holds oracle_holds;
 	uint64_t counted[RDT_JOURNAL_FINDINGS];
 	/* The findings that want this worker's logs, by id. */
 	struct rdt_strings stored;
@@ -69,8 +94,11 @@ void rdt_witness_flush(struct rdt_witness *witness);
 /* Records what only the supervisor can see, with what the threads did last as its history. */
 void rdt_witness_report(struct rdt_witness *witness, enum rdt_invariant invariant,
 			const char *signature, const char *account);
-/* Reports the hang that a dump of the kernel's stacks explains, and says whether there was one. */
-bool rdt_witness_report_spinner(struct rdt_witness *witness);
+/*
+ * Reports the lock-up that a dump of the kernel's stacks shows, and says whether there was one.
+ * With @locked_up there is one, whatever they show.
+ */
+bool rdt_witness_report_lockup(struct rdt_witness *witness, bool locked_up);
 /* Reports a new taint that no logged report explains. */
 void rdt_witness_taint(struct rdt_witness *witness, uint64_t taint);
 

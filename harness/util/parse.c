@@ -120,3 +120,29 @@ char *rdt_suggest(const char *word, const char *const *names)
 		rdt_append(&text, "%s%s", names[i + 1] ? ", " : " or ", names[i]);
 	return text;
 }
+
+char *rdt_nearest_names(const char *word, const char *const *names, size_t count)
+{
+	struct rdt_strings taken = { 0 };
+	char *text = rdt_alloc(1);
+
+	while (taken.count < count) {
+		size_t best_distance = SIZE_MAX;
+		const char *best = NULL;
+
+		for (const char *const *name = names; name && *name; name++) {
+			size_t distance = strcasestr(*name, word) ? 1 : edit_distance(word, *name);
+
+			if (distance < best_distance && !rdt_strings_contain(&taken, *name)) {
+				best = *name;
+				best_distance = distance;
+			}
+		}
+		if (!best)
+			break;
+		rdt_append(&text, "%s%s", taken.count ? ", " : "", best);
+		rdt_strings_add(&taken, "%s", best);
+	}
+	rdt_strings_free(&taken);
+	return text;
+}

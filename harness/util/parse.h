@@ -3,6 +3,7 @@
 #define RDT_UTIL_PARSE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define RDT_LONGEST_DURATION_MS (365ULL * 24 * 3600 * 1000)
@@ -19,5 +20,7 @@ char *rdt_duration_text(uint64_t duration_ms);
  * "did you mean NAME?" when one is near, else "expected A, B or C".
  */
 char *rdt_suggest(const char *word, const char *const *names);
+/* For @names that are too many to list: the @count nearest, as a new string, "A, B, C". */
+char *rdt_nearest_names(const char *word, const char *const *names, size_t count);
 
 #endif

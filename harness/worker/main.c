@@ -14,12 +14,14 @@
 #include "harness/util/exit_code.h"
 #include "harness/worker/census.h"
 #include "harness/worker/describe.h"
+#include "harness/worker/exec.h"
 #include "harness/worker/failslab.h"
 #include "harness/worker/orders.h"
 #include "harness/worker/stacks.h"
 #include "harness/worker/steering.h"
 #include "harness/worker/watchdog.h"
 #include "lib/backends.h"
+#include "lib/delay/delays.h"
 #include "lib/oracle/ledger.h"
 #include "lib/oracle/record.h"
 #include "lib/oracle/violation.h"
@@ -38,6 +40,8 @@
 #define CORE_BATCH_NS (20 * RDT_MS)
 #define SHORTEST_DEVICE_BATCH_NS (250 * RDT_MS)
 #define LONGEST_DEVICE_BATCH_NS (2 * RDT_SECOND)
+/* With delays, a directed batch is this many times as long as one with all the threads. */
+#define DIRECTED_SHARE 2
 /* Until the stack has said how slow it may be. */
 #define OPENING_NS (20 * RDT_SECOND)
 /* A call into a device costs about as much as this many of the cheapest system calls. */
@@ -54,6 +58,8 @@ struct worker {
 	struct rdt_orders orders;
 	struct rdt_run run;
 	struct rdt_journal *journal;
+	/* NULL without delays. */
+	struct rdt_delays *delays;
 	int err;
 	_Atomic bool finished;
 	struct rdt_bell bell;
@@ -93,14 +99,22 @@ static uint64_t batch_ns(const struct worker *worker)
 	return quarter_ns < LONGEST_DEVICE_BATCH_NS ? quarter_ns : LONGEST_DEVICE_BATCH_NS;
 }
 
+/* @workload may be NULL. */
+static unsigned int count_variants(const struct rdt_workload *workload)
+{
+	unsigned int count = 0;
+
+	while (workload && count < RDT_MAX_VARIANTS && workload->variants[count].name)
+		count++;
+	return count;
+}
+
 /* Every variant gets a turn, however short the run. */
 static unsigned int fewest_rounds(const struct rdt_workload *workload)
 {
-	unsigned int rounds = FEWEST_ROUNDS;
+	unsigned int variants = count_variants(workload);
 
-	while (rounds < RDT_MAX_VARIANTS && workload->variants[rounds].name)
-		rounds++;
-	return rounds;
+	return variants > FEWEST_ROUNDS ? variants : FEWEST_ROUNDS;
 }
 
 static bool has_proved_something(const struct rdt_run *run)
@@ -126,6 +140,42 @@ static int check_setups(struct rdt_run *run)
 	return 0;
 }
 
+/*
+ * The first batch has no delay: it shows which points are reached, how long each side takes, and
+ * what goes wrong without any. Then directed batches and background delays take turns.
+ */
+static int run_delayed_batch(struct worker *worker, struct rdt_batch_length length)
+{
+	struct rdt_run *run = &worker->run;
+	uint64_t turn = run->batches - run->favour.batch;
+	int err;
+
+	run->director = turn % 2 ? rdt_delays_direct(worker->delays) : NULL;
+	if (!run->director)
+		length.duration_ns /= DIRECTED_SHARE;
+	if (run->director || !turn)
+		return rdt_run_batch(run, length);
+	err = rdt_delays_start_background(worker->delays);
+	if (err) {
+		snprintf(run->why, sizeof(run->why), "cannot start a thread: %s", strerror(-err));
+		return err;
+	}
+	err = rdt_run_batch(run, length);
+	rdt_delays_stop_background(worker->delays);
+	return err;
+}
+
+/* However short the run, it has a directed batch. */
+static bool is_done(const struct worker *worker, uint64_t end_ns)
+{
+	const struct rdt_run *run = &worker->run;
+
+	if (worker->delays && run->batches - run->favour.batch < 2)
+		return false;
+	return rdt_now_ns() >=
+	       end_ns + (has_proved_something(run) ? 0 : rdt_slowed_ns(OVERTIME_NS));
+}
+
 static void *run_batches(void *argument)
 {
 	struct worker *worker = argument;
@@ -142,13 +192,13 @@ static void *run_batches(void *argument)
 
 		if (now_ns <= end_ns && end_ns - now_ns < length.duration_ns)
 			length.duration_ns = end_ns - now_ns;
-		worker->err = rdt_run_batch(run, length);
+		worker->err = worker->delays ? run_delayed_batch(worker, length) :
+					       rdt_run_batch(run, length);
 		if (!worker->err)
 			worker->err = check_setups(run);
 		rdt_census_take(&census);
 		now_ns = rdt_now_ns();
-	} while (!worker->err &&
-		 now_ns < end_ns + (has_proved_something(run) ? 0 : rdt_slowed_ns(OVERTIME_NS)));
+	} while (!worker->err && !is_done(worker, end_ns));
 	rdt_store(&worker->finished, true);
 	rdt_bell_ring(&worker->bell);
 	return NULL;
@@ -199,6 +249,8 @@ static int work(struct worker *worker)
 	rdt_store(&run->slowest_ns, OPENING_NS);
 	rdt_violations_start_clock();
 	rdt_store(&worker->journal->state, RDT_WORKER_RUNNING);
+	if (worker->orders.exec)
+		return conclude(worker, rdt_exec_race(&worker->orders, run, worker->delays));
 	if (rdt_ledger_open(LEDGER_SLOTS) || pthread_create(&runner, NULL, run_batches, worker)) {
 		snprintf(run->why, sizeof(run->why), "the worker is out of memory or threads");
 		return conclude(worker, RDT_WORKER_FAILED);
@@ -210,30 +262,45 @@ static int work(struct worker *worker)
 	return conclude(worker, final_state(worker));
 }
 
-static struct rdt_journal *map_journal(const char *path)
+static void *map_shared(const char *path, size_t size, off_t offset)
 {
 	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-	void *journal;
+	void *mapping;
 
 	if (fd < 0)
 		return NULL;
-	journal = mmap(NULL, RDT_JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 	close(fd);
-	return journal == MAP_FAILED ? NULL : journal;
+	return mapping == MAP_FAILED ? NULL : mapping;
 }
 
 _Static_assert(RDT_MAX_VARIANTS <= RDT_JOURNAL_VARIANTS, "the journal names every variant");
 
 static void report_through(struct rdt_journal *journal, struct rdt_run *run)
 {
-	const struct rdt_variant *variants = run->workload->variants;
-
 	rdt_record_to_journal(journal);
 	run->tally = &journal->tally;
 	run->shots = journal->shots;
-	for (size_t at = 0; at < RDT_MAX_VARIANTS && variants[at].name; at++)
+	for (size_t at = 0; at < count_variants(run->workload); at++)
 		snprintf(journal->variants[at], sizeof(journal->variants[at]), "%s",
-			 variants[at].name);
+			 run->workload->variants[at].name);
+}
+
+_Static_assert(RDT_MAX_VARIANTS <= RDT_DELAY_VARIANTS, "the search has a case for every variant");
+
+/* Without them the run goes on, and says so. */
+static void open_delays(struct worker *worker)
+{
+	const struct rdt_orders *orders = &worker->orders;
+	struct rdt_delay_area *area =
+		map_shared(orders->journal, RDT_DELAY_AREA_BYTES, RDT_JOURNAL_BYTES);
+	unsigned int variants = count_variants(worker->run.workload);
+	int err = area ? rdt_delays_open(orders->delay_module, area, RDT_JOURNAL_BYTES,
+					 variants ? variants : 1, orders->duration_ns,
+					 &worker->delays) :
+			 -errno;
+
+	worker->journal->delay_error = -err;
 }
 
 static void tune_process(const struct rdt_run *run)
@@ -284,18 +351,21 @@ int main(int argc, char **argv)
 	}
 	if (worker.orders.describe)
 		return rdt_describe(&worker.run);
-	worker.journal = map_journal(worker.orders.journal);
+	worker.journal = map_shared(worker.orders.journal, RDT_JOURNAL_BYTES, 0);
 	if (!worker.journal) {
 		fprintf(stderr, "%s: cannot map the file named by --journal\n", argv[0]);
 		return RDT_EXIT_ERROR;
 	}
 	report_through(worker.journal, &worker.run);
-	if (worker.orders.favour)
+	if (worker.orders.favour && !worker.orders.exec)
 		rdt_steer_towards(&worker.run, worker.orders.favour);
-	if (worker.orders.only && !rdt_steer_within(&worker.run, worker.orders.only))
+	if (worker.orders.only && !worker.orders.exec &&
+	    !rdt_steer_within(&worker.run, worker.orders.only))
 		return conclude(&worker, RDT_WORKER_FAILED);
 	tune_process(&worker.run);
 	if (worker.orders.fail_allocations && !arrange_failures(&worker.run))
 		return conclude(&worker, RDT_WORKER_UNAVAILABLE);
+	if (worker.orders.delay_module)
+		open_delays(&worker);
 	return work(&worker);
 }

@@ -105,6 +105,12 @@ static bool take_value(const char *flag, const char *value,
 		orders->favour = value;
 	else if (strcmp(flag, "--only") == 0)
 		orders->only = value;
+	else if (strcmp(flag, "--delay-module") == 0)
+		orders->delay_module = value;
+	else if (strcmp(flag, "--exec") == 0)
+		orders->exec = value;
+	else if (strcmp(flag, "--exec-timeout-ms") == 0)
+		orders->exec_timeout_ns = strtoull(value, NULL, 10) * RDT_MS;
 	else if (strcmp(flag, "--device") == 0)
 		run->device = value;
 	else if (strcmp(flag, "--timing") == 0)
@@ -137,9 +143,12 @@ bool rdt_orders_parse(int argc, char **argv, const struct rdt_backend *const *ba
 	if (run->device && !choose_backend(run, backends, "verbs"))
 		return false;
 	fill_designs(run);
-	if (!orders->describe && !run->workload)
+	if (!orders->describe && !orders->exec && !run->workload)
 		return refuse(run, "missing flag", "--workload");
-	if (run->threads < (orders->describe ? 1 : 2) || run->threads > RDT_MAX_THREADS)
+	if (orders->delay_module && !run->disposable)
+		return refuse(run, "only for a guest", "--delay-module");
+	if (run->threads < (orders->describe || orders->exec ? 1 : 2) ||
+	    run->threads > RDT_MAX_THREADS)
 		return refuse(run, "out of range", "--threads");
 	return true;
 }

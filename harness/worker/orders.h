@@ -9,6 +9,11 @@ struct rdt_orders {
 	/* See steering.h. Either may be NULL. */
 	const char *favour;
 	const char *only;
+	/* The module to hold kernel threads with, or NULL. */
+	const char *delay_module;
+	/* A shell command to run in place of a workload, or NULL. */
+	const char *exec;
+	uint64_t exec_timeout_ns;
 	bool describe;
 	bool smallest;
 	bool fail_allocations;

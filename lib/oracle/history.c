@@ -9,6 +9,8 @@
 
 #include "lib/relaxed.h"
 
+#define MOST_CALLS_TOLD 3
+
 static const char *const nouns[RDT_KINDS] = {
 	[RDT_KIND_NONE] = "stack",
 	[RDT_KIND_ENDPOINT] = "endpoint",
@@ -185,7 +187,50 @@ size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_
 	return rdt_history_of(journal, 0, 0, entries, capacity);
 }
 
-static uint64_t latest_round(const struct rdt_journal *journal)
+/* Stores up to MOST_CALLS_TOLD, and returns their number. */
+static size_t calls_of_lane(const struct rdt_lane *lane, uint64_t from_ns, uint64_t to_ns,
+			    struct rdt_record *calls)
+{
+	uint64_t written = rdt_load(&lane->written);
+	size_t count = 0;
+
+	for (uint64_t at = written > RDT_LANE_RECORDS ? written - RDT_LANE_RECORDS : 0;
+	     at < written && count < MOST_CALLS_TOLD; at++) {
+		calls[count] = lane->records[at % RDT_LANE_RECORDS];
+		count += calls[count].step == RDT_STEP_CALL && calls[count].time_ns >= from_ns &&
+			 calls[count].time_ns <= to_ns;
+	}
+	return count;
+}
+
+bool rdt_journal_calls(const struct rdt_journal *journal, uint64_t from_ns, uint64_t to_ns,
+		       const char *thread, const char *not_thread, char *text, size_t size)
+{
+	char name[RDT_THREAD_NAME_SIZE], phrase[RDT_PHRASE_SIZE], object[RDT_TOKEN_NAME_SIZE];
+	struct rdt_record calls[MOST_CALLS_TOLD];
+	uint64_t earliest_ns = UINT64_MAX;
+
+	for (size_t lane = 0; lane < RDT_JOURNAL_LANES; lane++) {
+		size_t count = calls_of_lane(&journal->lanes[lane], from_ns, to_ns, calls);
+
+		copy_text(name, journal->lanes[lane].thread, sizeof(name));
+		if (!count || calls[0].time_ns >= earliest_ns ||
+		    (thread ? strcmp(name, thread) != 0 : strcmp(name, not_thread) == 0))
+			continue;
+		earliest_ns = calls[0].time_ns;
+		snprintf(text, size, "%s called", name);
+		for (size_t i = 0, length; i < count; i++) {
+			length = strlen(text);
+			copy_text(phrase, journal->phrases[calls[i].phrase % RDT_JOURNAL_PHRASES],
+				  sizeof(phrase));
+			snprintf(text + length, size - length, "%s %s on %s", i ? ", then" : "",
+				 phrase, rdt_token_name(calls[i].object, object));
+		}
+	}
+	return earliest_ns != UINT64_MAX;
+}
+
+uint64_t rdt_journal_latest_round(const struct rdt_journal *journal)
 {
 	uint64_t latest = 0;
 
@@ -205,7 +250,7 @@ void rdt_journal_setting(const struct rdt_journal *journal, uint64_t round,
 	size_t length;
 
 	copy_text(setting, journal->setting, RDT_SETTING_SIZE);
-	round = round == RDT_LATEST_ROUND ? latest_round(journal) : round;
+	round = round == RDT_LATEST_ROUND ? rdt_journal_latest_round(journal) : round;
 	shot = &journal->shots[round % RDT_JOURNAL_SHOTS];
 	if (!round || rdt_load(&shot->round) != round)
 		return;

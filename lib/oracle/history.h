@@ -37,4 +37,14 @@ void rdt_record_describe(const struct rdt_record *record, const char *phrase, ch
 size_t rdt_history_of(const struct rdt_journal *journal, rdt_token subject, rdt_token owner,
 		      struct rdt_history_entry *entries, size_t capacity);
 
+/**
+ * rdt_journal_calls() - the first calls that one thread began in a stretch of time
+ * @thread: NULL for whichever began one first, other than @not_thread
+ * @text: as in "racer-0b called disconnect on endpoint 12.3, then destroy on endpoint 12.3"
+ *
+ * Return: whether there was any.
+ */
+bool rdt_journal_calls(const struct rdt_journal *journal, uint64_t from_ns, uint64_t to_ns,
+		       const char *thread, const char *not_thread, char *text, size_t size);
+
 #endif

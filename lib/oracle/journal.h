@@ -12,7 +12,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A power of two, as a PCI BAR must be. */
 #define RDT_JOURNAL_BYTES (8U << 20)
 #define RDT_JOURNAL_LANES 320
 #define RDT_JOURNAL_FINDINGS 32
@@ -62,6 +61,7 @@ struct rdt_journal_finding {
 	/* How far into the workload it first appeared. */
 	uint64_t elapsed_ns;
 	uint64_t round;
+	_Atomic uint64_t latest_round;
 	/* What makes it this bug; the supervisor puts the invariant and the stack in front. */
 	char signature[160];
 	char account[480];
@@ -102,6 +102,8 @@ struct rdt_journal_shot {
 	_Atomic int64_t offset_ns;
 	/* Index into rdt_journal.variants. */
 	_Atomic uint32_t variant;
+	/* Any delay in it was a hold that names the round. */
+	_Atomic uint32_t directed;
 };
 
 #define RDT_JOURNAL_VARIANTS 16
@@ -116,6 +118,8 @@ struct rdt_journal {
 	char reason[320];
 	/* A detector that the worker could not read, and why; or empty. */
 	char not_checked[96];
+	/* Why the delay module could not be used, as an errno; or 0. */
+	int32_t delay_error;
 	/* The current batch's designs and swarm choices. */
 	char setting[RDT_SETTING_SIZE];
 	struct rdt_tally tally;
@@ -139,6 +143,9 @@ _Static_assert(sizeof(struct rdt_journal) <= RDT_JOURNAL_BYTES, "the journal out
  */
 size_t rdt_journal_recent(const struct rdt_journal *journal, struct rdt_history_entry *entries,
 			  size_t capacity);
+
+/* The last whose race has begun, or 0. */
+uint64_t rdt_journal_latest_round(const struct rdt_journal *journal);
 
 #define RDT_LATEST_ROUND UINT64_MAX
 

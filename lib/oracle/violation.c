@@ -90,6 +90,7 @@ static void write_finding(struct rdt_journal *journal, enum rdt_invariant invari
 
 		if (!first && held != hash)
 			continue;
+		rdt_store(&finding->latest_round, round);
 		count_round(journal, index, round);
 		if (!first)
 			return;

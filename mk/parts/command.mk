@@ -1,6 +1,6 @@
 # The rdmatorture command. harness/worker/ and harness/init/ are programs of their own.
 
-COMMAND_PACKAGES := jansson inih libarchive libkmod libdw libxml-2.0
+COMMAND_PACKAGES := jansson inih libarchive libkmod libdw capstone libxml-2.0
 COMMAND_SOURCES := $(filter-out harness/worker/% harness/init/%,$(wildcard harness/*/*.c)) \
 	$(wildcard lib/oracle/invariant.c lib/oracle/history.c)
 

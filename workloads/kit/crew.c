@@ -72,14 +72,19 @@ static void run_side(struct member *member)
 	unsigned int index = member->racer.index;
 	unsigned int side = index < 2 ? index : workload->crowd == RDT_CROWD_SIDE_1;
 	int64_t delay_ns = side ? crew->shot.offset_ns : -crew->shot.offset_ns;
+	const struct rdt_director *director = crew->all->run->director;
 	uint64_t began_ns;
 
+	if (director)
+		director->enter(director->context, side);
 	if (delay_ns > 0)
 		rdt_delay((uint64_t)delay_ns);
 	began_ns = rdt_pace.scheduler ? 0 : rdt_now_ns();
 	rdt_line_enter(&crew->line, side);
 	workload->racers[side](&member->racer);
 	rdt_line_leave(&crew->line, side);
+	if (director)
+		director->leave(director->context, side);
 	if (index < 2 && !rdt_pace.scheduler)
 		crew->duration_ns[side] = rdt_now_ns() - began_ns;
 }
@@ -132,7 +137,9 @@ static struct rdt_shot take_aim(const struct rdt_run *run, struct rdt_round *rou
 	struct rdt_journal_shot *noted = &run->shots[round->number % RDT_JOURNAL_SHOTS];
 	struct rdt_shot shot;
 
-	if (run->favour.has_round && !rdt_load(&run->tally->rounds))
+	if (run->director)
+		shot = (struct rdt_shot){ 0 };
+	else if (run->favour.has_round && !rdt_load(&run->tally->rounds))
 		shot = (struct rdt_shot){ .offset_ns = run->favour.offset_ns };
 	else if (is_favoured(run, round) && rdt_random_below(&round->random, 2))
 		shot = rdt_aim_near(run->favour.offset_ns, &round->random);
@@ -142,8 +149,24 @@ static struct rdt_shot take_aim(const struct rdt_run *run, struct rdt_round *rou
 		shot = rdt_aim_draw(&run->aims[round->variant], &round->random);
 	rdt_store(&noted->offset_ns, shot.offset_ns);
 	rdt_store(&noted->variant, round->variant);
+	rdt_store(&noted->directed, run->director != NULL);
 	rdt_store(&noted->round, round->number);
 	return shot;
+}
+
+static void begin_directed(const struct member *leader)
+{
+	const struct rdt_run *run = leader->crew->all->run;
+	const struct rdt_round *round = &leader->crew->round;
+	const _Atomic int64_t *usual_ns = run->aims[round->variant].duration_ns;
+	const struct rdt_directed_round directed = {
+		.number = round->number,
+		.variant = round->variant,
+		.threads = { "racer-0a", "racer-0b" },
+		.usual_ns = { (uint64_t)rdt_load(&usual_ns[0]), (uint64_t)rdt_load(&usual_ns[1]) },
+	};
+
+	run->director->begin(run->director->context, &directed);
 }
 
 static void race(struct member *leader)
@@ -154,9 +177,13 @@ static void race(struct member *leader)
 
 	if (!rdt_pace.scheduler)
 		crew->shot = take_aim(run, round);
+	if (run->director)
+		begin_directed(leader);
 	start(crew);
 	run_side(leader);
 	pthread_barrier_wait(&crew->barrier);
+	if (run->director)
+		run->director->end(run->director->context);
 	rdt_store(&round->racing, false);
 	focus(false);
 	round->overlapped = rdt_line_overlapped(&crew->line);
@@ -180,7 +207,7 @@ static void score(struct crew *crew)
 
 	if (run->workload->finish)
 		run->workload->finish(round);
-	if (!rdt_pace.scheduler)
+	if (!rdt_pace.scheduler && !run->director)
 		learn_aim(crew);
 	rdt_add(&run->tally->rounds, 1);
 	rdt_add(&run->tally->overlaps, round->overlapped);
@@ -313,6 +340,9 @@ static unsigned int count_crews(const struct rdt_run *run, struct rdt_batch *bat
 	const struct rdt_workload *workload = run->workload;
 	unsigned int width = 2, crews;
 
+	/* A held kernel thread cannot be told to be another crew's. */
+	if (run->director)
+		return 1;
 	if (workload->crowd && rdt_draw_one_in(&batch->random, 3))
 		width += rdt_draw_count(&batch->random, WIDEST_CREW - 2);
 	crews = run->threads > width ? run->threads / width : 1;
@@ -322,7 +352,9 @@ static unsigned int count_crews(const struct rdt_run *run, struct rdt_batch *bat
 /* A crowd takes in every thread; without one, a thread that has no opponent sits out. */
 static unsigned int width_of(const struct rdt_run *run, unsigned int crews, unsigned int crew)
 {
-	return run->workload->crowd ? run->threads / crews + (crew < run->threads % crews) : 2;
+	if (!run->workload->crowd || run->director)
+		return 2;
+	return run->threads / crews + (crew < run->threads % crews);
 }
 
 static bool form_crew(struct rdt_crews *all, unsigned int number)

@@ -4,6 +4,7 @@
 
 #include "lib/oracle/journal.h"
 #include "lib/race/aim.h"
+#include "lib/race/director.h"
 #include "workloads/workload.h"
 
 /*
@@ -38,6 +39,8 @@ struct rdt_run {
 	unsigned int threads;
 	/* --timing random */
 	bool blind;
+	/* Times the next batch's rounds, which then have one pair of threads. Optional. */
+	const struct rdt_director *director;
 	struct rdt_favour favour;
 	/* A bit for each that must not be used. */
 	unsigned int banned_variants;

@@ -240,7 +240,9 @@ static void a_task_dump_is_no_part_of_an_unfinished_report(void **state)
 static void assert_spinner(const char *log, const char *expected)
 {
 	struct rdt_symbols *symbols = rdt_symbols_open();
-	RDT_AUTOFREE char *function = rdt_spinning_function(log, symbols);
+	const struct rdt_spinner spinner = rdt_spinner_find(log, symbols);
+	RDT_AUTOFREE char *function = spinner.function;
+	RDT_AUTOFREE char *stack = spinner.stack;
 
 	assert_string_equal(function ? function : "", expected);
 	rdt_symbols_close(symbols);

@@ -55,6 +55,7 @@ static void draw_world(struct world *world, struct rdt_random *random)
 			.job = { .stack = core ? "core" : "rxe",
 				 .sanitizer = "none",
 				 .timing = "aimed",
+				 .delays = "auto",
 				 .fault = core && rdt_random_below(random, 2) ? "slip" : NULL,
 				 .threads = 2 + i,
 				 .duration_ms = rdt_random_log_uniform(random, 1, 4000000000) },

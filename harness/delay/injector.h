@@ -1,0 +1,61 @@
+/* One kernel's delay points, its module, and what a command's workers have done with them. */
+#ifndef RDT_DELAY_INJECTOR_H
+#define RDT_DELAY_INJECTOR_H
+
+#include <jansson.h>
+
+#include "harness/delay/points.h"
+#include "harness/util/text.h"
+
+struct rdt_injector {
+	/* The cause and the remedy. Unless this is NULL, only rdt_injector_close() may be called.
+	 */
+	char *why_unavailable;
+	char *module;
+	struct rdt_points points;
+
+	/* The current workload's, between its workers. */
+	struct rdt_delay_area area;
+	/* The user chose its points. */
+	bool named;
+	/* For each point, over all workloads. */
+	bool reached[RDT_MOST_POINTS];
+	bool delayed[RDT_MOST_POINTS];
+	bool retired[RDT_MOST_POINTS];
+	/* For each finding and function, the workload and the case in which it first showed. */
+	json_t *shown_in;
+	uint64_t workloads_begun;
+};
+
+/* Builds the module if need be, and reports that on standard error. */
+struct rdt_injector *rdt_injector_open(const struct rdt_kernel *kernel);
+/* NULL is allowed. */
+void rdt_injector_close(struct rdt_injector *injector);
+
+/* Starts a workload's search: among @names, or all points. Returns NULL, or a new complaint. */
+char *rdt_injector_begin(struct rdt_injector *injector, const struct rdt_strings *names);
+/* Bracket each of its workers. @shared is the guest's. */
+void rdt_injector_send(struct rdt_injector *injector, struct rdt_delay_area *shared);
+void rdt_injector_receive(struct rdt_injector *injector, const struct rdt_delay_area *shared);
+
+/*
+ * @hold has shown the finding @id. Unless the user named the points, the search leaves that window:
+ * in this case, or everywhere once a second case has shown the same.
+ */
+void rdt_injector_retire(struct rdt_injector *injector, struct rdt_delay_area *shared,
+			 const struct rdt_hold *hold, const char *id);
+
+struct rdt_point_counts {
+	uint64_t total;
+	uint64_t reached;
+	uint64_t delayed;
+};
+
+/* Of the current workload. */
+struct rdt_point_counts rdt_injector_count(const struct rdt_injector *injector);
+/* Whether that has reached any point of the driver of @stack. */
+bool rdt_injector_reached_driver(const struct rdt_injector *injector, const char *stack);
+/* Of all workloads: for each file, a string with a letter for each point; see docs/results.md. */
+json_t *rdt_injector_files(const struct rdt_injector *injector);
+
+#endif

@@ -1,0 +1,75 @@
+#include "harness/run/delays.h"
+
+#include "harness/report/progress.h"
+#include "harness/util/json.h"
+
+struct rdt_injector *rdt_session_injector(struct rdt_session *session)
+{
+	if (!session->injector) {
+		rdt_progress_clear();
+		session->injector = rdt_injector_open(&session->kernel);
+	}
+	return session->injector;
+}
+
+enum rdt_exit_code rdt_delays_begin(struct rdt_session *session, const struct rdt_job *job,
+				    char **why)
+{
+	struct rdt_injector *injector;
+
+	if (!rdt_job_wants_delays(job))
+		return RDT_EXIT_CLEAN;
+	injector = rdt_session_injector(session);
+	if (!injector->why_unavailable) {
+		*why = rdt_injector_begin(injector, &job->delay_at);
+		return *why ? RDT_EXIT_USAGE : RDT_EXIT_CLEAN;
+	}
+	if (!job->delay_at.count)
+		return RDT_EXIT_CLEAN;
+	*why = rdt_format("no thread can be delayed: %s", injector->why_unavailable);
+	return RDT_EXIT_UNAVAILABLE;
+}
+
+struct rdt_injector *rdt_delays_of(const struct rdt_session *session, const struct rdt_job *job)
+{
+	struct rdt_injector *injector = session->injector;
+
+	return rdt_job_wants_delays(job) && injector && !injector->why_unavailable ? injector :
+										     NULL;
+}
+
+const char *rdt_delays_why_unproven(const struct rdt_session *session, const struct rdt_job *job)
+{
+	const struct rdt_injector *injector = rdt_delays_of(session, job);
+
+	if (!injector)
+		return NULL;
+	if (job->exec && !rdt_injector_reached_driver(injector, job->stack))
+		return "the command never entered this stack's driver, so this proves nothing";
+	if (job->sought && injector->named && !rdt_injector_count(injector).delayed)
+		return "no thread came to the finding's delay point, so this proves nothing";
+	return NULL;
+}
+
+void rdt_delays_conclude(struct rdt_session *session, const struct rdt_job *job,
+			 struct rdt_outcome *outcome)
+{
+	const struct rdt_injector *injector = rdt_delays_of(session, job);
+	struct rdt_point_counts counts;
+
+	if (!injector) {
+		if (rdt_job_wants_delays(job) && session->injector)
+			rdt_strings_add(&outcome->not_checked, "delay points (%s)",
+					session->injector->why_unavailable);
+		return;
+	}
+	counts = rdt_injector_count(injector);
+	session->named_points_wanted |= injector->named;
+	session->named_point_delayed |= injector->named && counts.delayed;
+	if (injector->named && !counts.delayed)
+		rdt_strings_add(&outcome->not_checked,
+				"the points of --delay-at (no thread was held at any)");
+	outcome->delay_points = json_pack("{s:o, s:o, s:o}", "total", rdt_json_count(counts.total),
+					  "reached", rdt_json_count(counts.reached), "delayed",
+					  rdt_json_count(counts.delayed));
+}

@@ -1,0 +1,15 @@
+/* A user's shell command as the workload. */
+#ifndef RDT_WORKER_EXEC_H
+#define RDT_WORKER_EXEC_H
+
+#include "harness/worker/orders.h"
+#include "lib/delay/delays.h"
+
+/*
+ * Runs the command again and again, each time as one round. All but the first are under @delays,
+ * which may be NULL. Returns the state that the worker ends in.
+ */
+enum rdt_worker_state rdt_exec_race(const struct rdt_orders *orders, struct rdt_run *run,
+				    struct rdt_delays *delays);
+
+#endif
