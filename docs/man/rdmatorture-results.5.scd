@@ -15,8 +15,8 @@ keys and kinds of event; "format" changes only when a meaning does.
 
 _events.jsonl_
 	One JSON object a line. Its "event" is start, plan, finding, hits,
-	attachment, set-aside, outcome, error or end; merged results also have
-	part and baseline. Without an end, the verdict cannot be a pass.
+	attachment, aftermath, undelayed, set-aside, outcome, delay-points, error
+	or end; merged results also have part and baseline. Without an end, the verdict cannot be a pass.
 
 _summary.json_
 	The verdict, each run and each finding; see below.
@@ -53,12 +53,15 @@ _findings/ID/_
 	For each workload on each stack: "workload", "stack", "kernel",
 	"sanitizer", "verdict", "reason", "seconds", "operations", "schedules",
 	"wins", and "overlaps", the rounds in which the racing operations were in
-	progress together.
+	progress together. With delays, "delay_points" has the "total", "reached"
+	and "delayed" points.
 
 *findings*
 	For each signature: "invariant", "signature", "workload", "stack", "known",
 	"replay"; "count", the rounds that hit; "seconds" and "schedules", how far
 	into its workload it first appeared; and "dir", relative to the folder.
+	"also" has the signatures of its aftermath, and "delay" the "point" and
+	"source" line at which a thread was held, if that brought it about.
 
 *shard*
 	Of one shard: its "index" from 1, their "count", and a fingerprint of the

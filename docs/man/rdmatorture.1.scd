@@ -73,13 +73,30 @@ but for a few that crash or stall today's kernels. *list workloads* marks those.
 *--fail-allocations*
 	Use a guest, and fail the workers' kernel allocations at random.
 
+*--delays* _HOW_
+	auto (the default) holds a guest kernel's threads at delay points, and
+	searches for those that show a bug. off does not. A host is never delayed.
+
+*--delay-at* _POINT_
+	Use a guest, and only these points: _FUNCTION_, _FUNCTION_+0x_OFFSET_ or
+	_FILE_.c:_LINE_. May be repeated. The default stacks are then rxe and siw.
+
+*--exec* _COMMAND_
+	Race this shell command, again and again, in place of workloads. A non-zero
+	exit is a finding. It finds the device under test in *RDMATORTURE_DEVICE*
+	and *RDMATORTURE_ADDRESS*. The default stacks are then rxe and siw.
+
+*--exec-timeout* _TIME_
+	After which one run of that command is a hang. The default is 1m.
+
 *--stop-at-first*
 	Stop at the first new finding.
 
 *--job* _FILE_
 	Take the plan from a job file, whose sections cross stacks, kernels,
 	sanitizers, workloads and thread counts under one time budget.
-	*--duration*, *--seed*, *--kernel* and *--rdma-core* replace its values.
+	*--duration*, *--seed*, *--kernel*, *--rdma-core* and *--delays* replace
+	its values.
 
 *--shard* _I_/_N_
 	Run only part _I_, from 1, of the plan's _N_ parts. *report* merges them.
@@ -168,8 +185,8 @@ Runs a finding again, and exits 1 when it happens again. A finding of *explore*
 is repeated step for step, and checked against its trace hash. The folder may
 hold a program, so replay only findings that you trust.
 
-A finding of *run* gets its kernel, job, seed and race offset back, and the
-answer is a hit rate over several tries. With no hit it exits 0, or 99 if
+A finding of *run* gets its kernel, job, seed, race offset and delay point back,
+and the answer is a hit rate over several tries. With no hit it exits 0, or 99 if
 something else went wrong. The last three flags are for findings of *explore*,
 and the others for findings of *run*.
 
@@ -177,7 +194,8 @@ and the others for findings of *run*.
 	How many. The default is 20; with *--bisect*, at most 200.
 
 *--duration* _TIME_
-	Of a try. The default is twice what the finding took, up to 30s.
+	Of a try. The default is twice what the finding took, up to 30s; or 5s
+	if it has a delay point.
 
 *--kernel* _K_
 	Use a guest with this kernel.
@@ -186,8 +204,8 @@ and the others for findings of *run*.
 	Use this build of rdma-core.
 
 *--minimize*
-	Cut threads, operations and disruptions while the finding still appears,
-	and store the smaller reproducer under _minimized_ in its folder.
+	Cut delay points, threads, operations and disruptions while the finding
+	still appears, and store the smaller reproducer under _minimized_ in its folder.
 
 *--bisect*
 	For *git bisect run*. Exits 1 if the finding appears; 0 after enough clean
@@ -298,12 +316,16 @@ If the guest fails, the exit code is 99.
 *rdmatorture kernel fetch* [_K_...]
 
 Fetches Debian kernels, by default linux-image-6.12-amd64, into the cache,
-without installing them, and builds siw for them. *run* and *vm* do that when
-they must; only this command looks for a newer kernel behind a name that is
+without installing them, and builds siw and the delay module for them. *run*
+does that when it must; only this command looks for a newer kernel behind a name that is
 cached.
 
 *--kernel* _K_
 	The same as giving _K_.
+
+*--debug-info*
+	Also get the RDMA code's source lines, from Debian's debug package. That
+	downloads 1 GB.
 
 ## kernel build
 

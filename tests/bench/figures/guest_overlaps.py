@@ -34,6 +34,7 @@ def overlap_share(takes: list[list[Json]]) -> str:
 def compare(bench: Bench, stack: str) -> Figure:
     def race(timing: str, seed: int) -> list[Json]:
         flags = ["--stack", stack, "--timing", timing, "--duration", DURATION, "--seed", seed]
+        flags += ["--delays", "off"]
         return list(bench.rdmatorture("run", *WORKLOADS, *flags).summary["runs"])
 
     taken = alternate(
