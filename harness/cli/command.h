@@ -2,6 +2,8 @@
 #ifndef RDT_CLI_COMMAND_H
 #define RDT_CLI_COMMAND_H
 
+#include <stddef.h>
+
 struct rdt_command {
 	const char *name;
 	/* One line, for the list of commands. */
@@ -21,5 +23,9 @@ int rdt_command_flush(int code);
 		rdt_command_register(&(command));                         \
 	}                                                                 \
 	_Static_assert(1, "takes a semicolon")
+
+/* Runs the action that argv[1] names, or answers --help. @examples are whole lines. */
+int rdt_command_dispatch(const struct rdt_command *actions, size_t count, const char *examples,
+			 int argc, char **argv);
 
 #endif

@@ -79,7 +79,7 @@ _rdmatorture() {
 		if [[ ${words[1]} == vm ]]; then _command_offset $((at + 1)); else _filedir; fi
 		return 0
 	done
-	[[ ${words[1]} == kernel ]] && ((cword > 2)) && command+=("${words[2]}")
+	[[ ${words[1]} == @(kernel|known) ]] && ((cword > 2)) && command+=("${words[2]}")
 	[[ ${words[1]} != cc ]] && _rdmatorture_flag "${command[@]}" && return 0
 	_rdmatorture_value "${command[0]}" "$(_rdmatorture_operand "${command[@]}")"
 	return 0

@@ -29,6 +29,7 @@ struct wishes {
 	const char *strategy;
 	const char *sanitizer;
 	const char *out;
+	const char *known;
 	struct rdt_strings designs;
 	struct rdt_strings operands;
 	bool seeded;
@@ -90,21 +91,17 @@ static enum rdt_exit_code aim(struct rdt_quest *quest, const struct wishes *wish
 	return code;
 }
 
-static enum rdt_exit_code explore(struct rdt_quest *quest, const struct wishes *wishes, char **argv)
+static enum rdt_exit_code search(struct rdt_quest *quest, const struct wishes *wishes,
+				 const struct rdt_known_list *known, char **argv)
 {
-	const char *conflict = find_conflict(quest, wishes);
 	struct rdt_recorder *recorder;
 	enum rdt_exit_code code;
 
-	if (conflict) {
-		rdt_complain("%s", conflict);
-		return RDT_EXIT_USAGE;
-	}
 	fill_defaults(quest, wishes);
 	rdt_interrupt_catch();
 	code = aim(quest, wishes);
 	if (code == RDT_EXIT_CLEAN)
-		code = rdt_recorder_open(wishes->out, argv, NULL, &recorder);
+		code = rdt_recorder_open(wishes->out, argv, known, &recorder);
 	if (code != RDT_EXIT_CLEAN)
 		return code;
 	if (!quest->exhaustive)
@@ -116,6 +113,22 @@ static enum rdt_exit_code explore(struct rdt_quest *quest, const struct wishes *
 		rdt_recorder_error(recorder, "interrupted");
 	code = rdt_recorder_close(recorder);
 	return quest->too_large ? RDT_EXIT_USAGE : code;
+}
+
+static enum rdt_exit_code explore(struct rdt_quest *quest, const struct wishes *wishes, char **argv)
+{
+	struct rdt_known_list known = { 0 };
+	RDT_AUTOFREE char *problem =
+		wishes->known ? rdt_catalog_load_known(&known, wishes->known) : NULL;
+	const char *complaint = problem ? problem : find_conflict(quest, wishes);
+	enum rdt_exit_code code = RDT_EXIT_USAGE;
+
+	if (complaint)
+		rdt_complain("%s", complaint);
+	else
+		code = search(quest, wishes, &known, argv);
+	rdt_known_free(&known);
+	return code;
 }
 
 static const struct rdt_usage usage = {
@@ -162,6 +175,7 @@ static int parse(int argc, char **argv, struct rdt_quest *quest, struct wishes *
 		  .number = &quest->jobs, .min = 1, .max = MOST_JOBS },
 		{ "stop-at-first", NULL, "end at the first finding", .on = &quest->stop_at_first },
 		{ "no-shrink", NULL, "keep each schedule as it was found", .on = &quest->unshrunk },
+		{ "known", "FILE", "findings that fail nothing", .text = &wishes->known },
 		{ "out", "DIR", "where results go (a new folder under results/)",
 		  .text = &wishes->out },
 	};

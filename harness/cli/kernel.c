@@ -13,7 +13,6 @@
 #include "harness/kernel/modules.h"
 #include "harness/kernel/script.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/parse.h"
 #include "harness/util/paths.h"
 
 #define NAME_MAX_BYTES 64
@@ -256,36 +255,11 @@ static const struct rdt_command actions[] = {
 	{ "list", "list the kernels in the cache", list_main },
 };
 
-static int print_help(FILE *stream, int code)
-{
-	fputs("Usage: rdmatorture kernel fetch|build|list [--help]\n\n", stream);
-	for (size_t i = 0; i < RDT_COUNT(actions); i++)
-		fprintf(stream, "  %-7s %s\n", actions[i].name, actions[i].summary);
-	fputs("\nExamples:\n  rdmatorture kernel fetch\n  rdmatorture kernel build --profile kasan\n",
-	      stream);
-	return code;
-}
-
 static int kernel_main(int argc, char **argv)
 {
-	const char *names[RDT_COUNT(actions) + 1] = { NULL };
-	RDT_AUTOFREE char *text = NULL;
-
-	if (argc < 2)
-		return print_help(stderr, RDT_EXIT_USAGE);
-	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
-		return print_help(stdout, RDT_EXIT_CLEAN);
-	for (size_t i = 0; i < RDT_COUNT(actions); i++) {
-		names[i] = actions[i].name;
-		if (strcmp(argv[1], names[i]) != 0)
-			continue;
-		text = rdt_format("kernel %s", names[i]);
-		argv[1] = text;
-		return actions[i].main(argc - 1, argv + 1);
-	}
-	text = rdt_suggest(argv[1], names);
-	rdt_complain("unknown command 'kernel %s': %s", argv[1], text);
-	return RDT_EXIT_USAGE;
+	return rdt_command_dispatch(
+		actions, RDT_COUNT(actions),
+		"rdmatorture kernel fetch\nrdmatorture kernel build --profile kasan\n", argc, argv);
 }
 
 static const struct rdt_command kernel_command = {

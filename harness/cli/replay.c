@@ -64,7 +64,7 @@ static int parse_flags(int argc, char **argv, struct rdt_schedule_replay *schedu
 		  .on = &rerun->minimize },
 		{ "bisect", NULL, "for git bisect run: exit 0 if good, 1 if bad, 125 if there is no\n"
 		  "telling, 128 for bad usage", .on = &rerun->bisect },
-		{ "known", "FILE", "known findings, besides the shipped ones", .text = &rerun->known },
+		{ "known", "FILE", "known findings, besides the shipped ones; or none at all", .text = &rerun->known },
 		{ "out", "DIR", "keep the results and logs of the tries", .text = &rerun->out },
 		{ "gdb", NULL, "explore: stop in gdb at the violation", .on = &schedule->gdb },
 		{ "program", "PATH", "explore: run this build, instead of the one at the finding's path",

@@ -14,6 +14,7 @@
 #include "harness/findings/parts.h"
 #include "harness/report/files.h"
 #include "harness/report/terminal.h"
+#include "harness/run/catalog.h"
 #include "harness/util/files.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/json.h"
@@ -25,6 +26,8 @@ struct request {
 	struct rdt_strings folders;
 	const char *out;
 	const char *baseline;
+	const char *known_path;
+	struct rdt_known_list known;
 };
 
 /* Links are not followed, so nothing from outside the folder gets into a published report. */
@@ -116,7 +119,8 @@ static enum rdt_exit_code merge_parts(const struct request *request, const json_
 	if (events_fd < 0)
 		return RDT_EXIT_USAGE;
 	rdt_interrupt_catch();
-	rdt_merge_begin(&merge, parts, request->argv, out);
+	rdt_merge_begin(&merge, parts, request->argv, out,
+			request->known_path ? &request->known : NULL);
 	if (request->baseline)
 		rdt_merge_add(&merge,
 			      rdt_baseline_compare(&merge.results, earlier, request->baseline));
@@ -189,6 +193,9 @@ static int report_main(int argc, char **argv)
 		{ "baseline", "DIR",
 		  "say what is new since these results, and what was not seen again",
 		  .text = &request.baseline },
+		{ "known", "FILE",
+		  "judge the findings again, by the shipped list and this; or by none",
+		  .text = &request.known_path },
 	};
 	const struct rdt_usage usage = {
 		.synopsis = "report DIR... [FLAG...]",
@@ -202,9 +209,17 @@ static int report_main(int argc, char **argv)
 		.flag_count = RDT_COUNT(flags),
 	};
 	int code = rdt_flags_parse(&usage, argc, argv, &request.folders);
+	RDT_AUTOFREE char *problem = NULL;
 
+	if (code == RDT_FLAGS_PARSED && request.known_path)
+		problem = rdt_catalog_load_known(&request.known, request.known_path);
+	if (problem) {
+		rdt_complain("%s", problem);
+		code = RDT_EXIT_USAGE;
+	}
 	if (code == RDT_FLAGS_PARSED)
 		code = report(&request);
+	rdt_known_free(&request.known);
 	rdt_strings_free(&request.folders);
 	return code;
 }

@@ -1,5 +1,6 @@
 /* rdmatorture run: free-running threads against the core, a device or a guest. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
@@ -87,7 +88,7 @@ static int parse_flags(int argc, char **argv, struct options *options)
 		  .text = &options->job_file },
 		{ "shard", "I/N", "run only the Ith of N parts of the plan", .text = &options->shard },
 		{ "dry-run", NULL, "print the plan, and run nothing", .on = &options->dry_run },
-		{ "known", "FILE", "known findings, besides the shipped ones", .text = &options->known },
+		{ "known", "FILE", "known findings, besides the shipped ones; or none at all", .text = &options->known },
 		{ "out", "DIR", "for the results (default: a dated folder under results/)",
 		  .text = &options->out },
 	};
@@ -159,9 +160,13 @@ static int plan_and_run(const struct options *options, char **argv)
 		problem = options->job_file ? plan_job_file(options, catalog, &file, &plan) :
 					      rdt_plan_make(&plan, &options->request, catalog);
 	if (!problem)
-		problem = rdt_known_load(&known, options->known);
-	if (!problem && rdt_job_known(&file))
+		problem = rdt_known_load(&known,
+					 options->known ? options->known : rdt_job_known(&file));
+	if (!problem && options->known && rdt_job_known(&file) &&
+	    strcmp(rdt_job_known(&file), RDT_KNOWN_NONE) != 0)
 		problem = rdt_known_read(&known, rdt_job_known(&file));
+	if (!problem && (options->known || rdt_job_known(&file)))
+		problem = rdt_known_check(&known, catalog);
 	if (problem)
 		rdt_complain("%s", problem);
 	else

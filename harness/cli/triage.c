@@ -12,6 +12,7 @@
 #include "harness/findings/version.h"
 #include "harness/logs/reader.h"
 #include "harness/logs/suspects.h"
+#include "harness/run/catalog.h"
 #include "harness/util/exit_code.h"
 #include "harness/util/quote.h"
 
@@ -27,19 +28,28 @@ struct triage {
 };
 
 /* A log does not say which workload ran, nor always on which stack, so those are not compared. */
-static const struct rdt_known_entry *find_known(const struct rdt_known_list *known,
-						const struct rdt_log_report *report, bool in_range)
+static const char *find_signature(const struct rdt_known_entry *entry,
+				  const struct rdt_log_report *report)
 {
 	RDT_AUTOFREE char *invariant = rdt_format("%s:", rdt_invariant_name(report->invariant));
 
+	for (size_t i = 0; i < entry->signatures.count; i++) {
+		const char *signature = entry->signatures.items[i];
+
+		if (rdt_starts_with(signature, invariant) &&
+		    strcmp(strchr(signature + strlen(invariant), ':') + 1, report->signature) == 0)
+			return signature;
+	}
+	return NULL;
+}
+
+static const struct rdt_known_entry *find_known(const struct rdt_known_list *known,
+						const struct rdt_log_report *report, bool in_range)
+{
 	for (size_t i = 0; i < known->count; i++) {
 		const struct rdt_known_entry *entry = &known->entries[i];
-		const char *detail;
 
-		if (!rdt_starts_with(entry->signature, invariant))
-			continue;
-		detail = strchr(entry->signature + strlen(invariant), ':');
-		if (detail && strcmp(detail + 1, report->signature) == 0 &&
+		if (find_signature(entry, report) && !rdt_known_has_expired(entry) &&
 		    (!in_range || !entry->kernel || !*report->kernel_release ||
 		     rdt_version_in_ranges(report->kernel_release, entry->kernel)))
 			return entry;
@@ -92,9 +102,11 @@ static void print_command(const struct rdt_log_report *report, const struct rdt_
 	struct rdt_strings workloads = { 0 };
 	RDT_AUTOFREE char *line = NULL;
 
-	if (entry)
-		rdt_strings_split(&workloads, entry->workloads, ", \t");
-	else
+	for (size_t i = 0; entry && i < entry->workloads.count; i++)
+		if (strcmp(entry->workloads.items[i], "all") != 0 &&
+		    strcmp(entry->workloads.items[i], "exec") != 0)
+			rdt_strings_add(&workloads, "%s", entry->workloads.items[i]);
+	if (!workloads.count)
 		rdt_suspect_workloads(report, &workloads);
 	rdt_strings_split(&command, "rdmatorture run", " ");
 	for (size_t i = 0; i < workloads.count; i++)
@@ -114,7 +126,8 @@ static void print_command(const struct rdt_log_report *report, const struct rdt_
 
 static char *stack_of(const struct rdt_log_report *report, const struct rdt_known_entry *entry)
 {
-	const char *stack = entry ? strchr(entry->signature, ':') + 1 : rdt_suspect_stack(report);
+	const char *stack =
+		entry ? strchr(find_signature(entry, report), ':') + 1 : rdt_suspect_stack(report);
 
 	return rdt_format("%.*s", (int)strcspn(stack, ":"), stack);
 }
@@ -205,7 +218,7 @@ static int judge_log(struct triage *triage, const char *path)
 static int triage_log(const char *path, const char *known_path, const struct rdt_strings *symbols)
 {
 	struct triage triage = { .symbols = rdt_symbols_open() };
-	char *why = rdt_known_load(&triage.known, known_path);
+	char *why = rdt_catalog_load_known(&triage.known, known_path);
 	int code = RDT_EXIT_USAGE;
 
 	for (size_t i = 0; !why && i < symbols->count; i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/explore/quest.h"
+#include "harness/run/evidence.h"
 #include "harness/util/json.h"
 
 /* Fewer schedules than this may miss every overlap by chance. */
@@ -99,16 +100,11 @@ static const char *emptiness(const struct group *group)
 {
 	const struct rdt_sched_tally *tally = &group->totals.tally;
 	const json_t *entry = group->first->entry;
+	const struct rdt_outcome counts = { .operations = tally->operations,
+					    .overlaps = tally->overlaps,
+					    .exactly_once = tally->exactly_once };
 
-	if (!entry)
-		return NULL;
-	if (!tally->operations)
-		return "no operation was run";
-	if (rdt_json_get_bool(entry, "races") && !tally->overlaps)
-		return "the racing operations never overlapped";
-	if (rdt_json_get_bool(entry, "completions") && !tally->exactly_once)
-		return "no exactly-once work was posted";
-	return NULL;
+	return entry ? rdt_evidence_lacking(entry, &counts) : NULL;
 }
 
 /* Sets the ending, and returns its reason or NULL. */

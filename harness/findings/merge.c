@@ -52,13 +52,42 @@ static json_t *renumber(const struct rdt_merge *merge, json_t *numbers, json_t *
 	return copy;
 }
 
+/* @accounts holds the part's latest finding event for each id. */
+static void judge_again(const struct rdt_merge *merge, json_t *accounts, json_t *event)
+{
+	const json_t *run = json_array_get(merge->results.runs, rdt_json_get_count(event, "run"));
+	const char *workload = rdt_json_get_text(run, "workload");
+	const char *id = rdt_json_get_text(event, "id");
+	struct rdt_sighting sighting;
+
+	if (rdt_json_is(event, "event", "finding")) {
+		json_object_set(accounts, id, event);
+		sighting = rdt_sighting_of(event, workload);
+		json_object_set_new(event, "known",
+				    json_boolean(rdt_known_judge(merge->known, &sighting, event)));
+	} else if (rdt_json_is(event, "event", "hits")) {
+		sighting = rdt_sighting_of(json_object_get(accounts, id), workload);
+		json_object_set_new(event, "known",
+				    json_boolean(rdt_known_match(merge->known, &sighting)));
+	} else if (json_object_get(event, "known_entries")) {
+		sighting = (struct rdt_sighting){
+			.workload = workload,
+			.kernel_release = rdt_json_get_text(event, "kernel_release"),
+			.rdma_core_version = rdt_json_get_text(event, "rdma_core"),
+		};
+		json_object_set_new(event, "known_entries",
+				    rdt_known_expected(merge->known, &sighting,
+						       rdt_json_get_text(run, "stack")));
+	}
+}
+
 static void add_part(struct rdt_merge *merge, const json_t *part, const char *out)
 {
 	const json_t *events = json_object_get(part, "events");
 	json_t *start = json_object_get(part, "start");
 	RDT_AUTOFREE char *flaw = rdt_format("%s/" RDT_EVENTS_FILE " has events that make no sense",
 					     rdt_json_get_text(start, "folder"));
-	json_t *numbers = json_object();
+	json_t *numbers = json_object(), *accounts = json_object();
 	bool sensible = true;
 	json_t *event;
 	size_t i;
@@ -71,20 +100,24 @@ static void add_part(struct rdt_merge *merge, const json_t *part, const char *ou
 			move_replay(copy, out);
 		if (rdt_json_is(copy, "event", "error"))
 			name_source(copy, rdt_json_get_text(start, "folder"));
+		if (merge->known && copy)
+			judge_again(merge, accounts, copy);
 		sensible &= rdt_merge_add(merge, copy);
 	}
 	if (!sensible)
 		rdt_merge_add(merge, rdt_error_event(flaw));
+	json_decref(accounts);
 	json_decref(numbers);
 }
 
 void rdt_merge_begin(struct rdt_merge *merge, const json_t *parts, char *const *argv,
-		     const char *out)
+		     const char *out, const struct rdt_known_list *known)
 {
 	json_t *start = json_pack("{s:s, s:b}", "event", "start", "merged", true);
 	json_t *problems, *item;
 	size_t i;
 
+	merge->known = known;
 	merge->parts = rdt_parts_distinct(parts);
 	merge->events = json_array();
 	rdt_results_init(&merge->results);

@@ -362,6 +362,28 @@ json_t *rdt_results_by_target(const struct rdt_results *results)
 	return targets;
 }
 
+json_t *rdt_results_known_not_seen(const struct rdt_results *results)
+{
+	json_t *names = json_array(), *told = json_object(), *item, *name;
+	size_t i, j;
+
+	json_array_foreach(results->findings, i, item)
+		json_object_set(told, rdt_json_get_text(json_object_get(item, "known_as"), "name"),
+				json_true());
+	json_array_foreach(results->runs, i, item) {
+		const json_t *expected = json_object_get(item, "known_entries");
+
+		json_array_foreach(expected, j, name) {
+			if (!json_is_string(name) || json_object_get(told, json_string_value(name)))
+				continue;
+			json_object_set(told, json_string_value(name), json_true());
+			json_array_append(names, name);
+		}
+	}
+	json_decref(told);
+	return names;
+}
+
 static bool every_target_ran(const struct rdt_results *results)
 {
 	json_t *targets = rdt_results_by_target(results);

@@ -58,6 +58,9 @@ enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results);
 /* A new object with an array of runs for each stack, kernel and sanitizer. */
 json_t *rdt_results_by_target(const struct rdt_results *results);
 
+/* A new array: the names of the known entries that some run could have shown, and none did. */
+json_t *rdt_results_known_not_seen(const struct rdt_results *results);
+
 /* A new array, as "delay_points" in summary.json. */
 json_t *rdt_results_delay_points(const struct rdt_results *results);
 

@@ -215,6 +215,14 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 		[RDT_ENDING_SKIPPED] = "skipped",
 		[RDT_ENDING_ERROR] = "error",
 	};
+	const json_t *subject = json_array_get(recorder->results.runs, run);
+	const struct rdt_sighting place = {
+		.workload = rdt_json_get_text(subject, "workload"),
+		.kernel_release = outcome->kernel_release || !rdt_json_is(subject, "kernel", "") ?
+					  outcome->kernel_release :
+					  recorder->host.release,
+		.rdma_core_version = outcome->rdma_core_version,
+	};
 	json_t *facts = about_run(run);
 
 	write_all_hits(recorder);
@@ -229,6 +237,14 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 	put(facts, "exactly_once", rdt_json_count(outcome->exactly_once));
 	put(facts, "at_most_once", rdt_json_count(outcome->at_most_once));
 	put(facts, "not_checked", rdt_json_texts(&outcome->not_checked));
+	put(facts, "kernel_release", rdt_json_text(place.kernel_release));
+	put(facts, "rdma_core", rdt_json_text(place.rdma_core_version));
+	if (outcome->ending != RDT_ENDING_SKIPPED)
+		put(facts, "known_entries",
+		    rdt_known_expected(recorder->known, &place,
+				       rdt_json_get_text(subject, "stack")));
+	json_object_set(facts, "variants", outcome->variants);
+	json_object_set(facts, "calls", outcome->calls);
 	json_object_set(facts, "delay_points", outcome->delay_points);
 	json_object_update_missing(facts, outcome->extra);
 	emit(recorder, "outcome", facts);
@@ -237,6 +253,8 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 void rdt_outcome_free(struct rdt_outcome *outcome)
 {
 	rdt_strings_free(&outcome->not_checked);
+	json_decref(outcome->variants);
+	json_decref(outcome->calls);
 	json_decref(outcome->delay_points);
 	json_decref(outcome->extra);
 }
@@ -304,15 +322,6 @@ static json_t *replay_json(const struct rdt_recorder *recorder, const struct rdt
 	return rdt_json_text(finding->replay ? finding->replay : standard);
 }
 
-static json_t *known_json(const struct rdt_known_entry *entry)
-{
-	if (!entry)
-		return json_null();
-	return json_pack("{s:o, s:o, s:o}", "name", rdt_json_text(entry->name), "reason",
-			 rdt_json_text(entry->reason), "reference",
-			 rdt_json_text(entry->reference));
-}
-
 static void write_finding_folder(struct rdt_recorder *recorder, const char *id)
 {
 	const json_t *finding = rdt_json_find(recorder->results.findings, "id", id);
@@ -332,7 +341,7 @@ static void store(struct rdt_recorder *recorder, struct counter *counter,
 	put(facts, "schedules", rdt_json_count(finding->schedules));
 	put(facts, "account", rdt_json_text(finding->account));
 	put(facts, "setting", rdt_json_text(finding->setting));
-	put(facts, "known_as", known_json(rdt_known_match(recorder->known, sighting)));
+	rdt_known_judge(recorder->known, sighting, facts);
 	put(facts, "replay", replay_json(recorder, finding, counter->id));
 	put(facts, "versions",
 	    json_pack("{s:s, s:o, s:o}", "rdmatorture", RDT_VERSION, "kernel",
@@ -384,6 +393,8 @@ struct rdt_receipt rdt_recorder_finding(struct rdt_recorder *recorder, size_t ru
 		.kernel_release =
 			finding->kernel_release ? finding->kernel_release : recorder->host.release,
 		.rdma_core_version = finding->rdma_core_version,
+		.setting = finding->setting,
+		.delay_points = json_object_get(finding->job, "delay_points"),
 	};
 	const json_t *earlier = rdt_json_find(recorder->results.findings, "id", id);
 	struct rdt_receipt receipt = { .id = "",

@@ -63,7 +63,12 @@ struct rdt_outcome {
 	uint64_t at_most_once;
 	/* Detectors that could not be read, each with its cause. */
 	struct rdt_strings not_checked;
-	/* As in summary.json, or NULL. */
+	/* What it ran on, as in struct rdt_finding. */
+	const char *kernel_release;
+	const char *rdma_core_version;
+	/* Each is as in summary.json, or NULL. */
+	json_t *variants;
+	json_t *calls;
 	json_t *delay_points;
 	/* An object of further keys for the run in summary.json, or NULL. */
 	json_t *extra;

@@ -136,7 +136,7 @@ int rdt_rerun(const struct rdt_rerun *rerun)
 	if (!problem)
 		problem = check(rerun, &lead.job, catalog);
 	if (!problem)
-		problem = rdt_known_load(&known, rerun->known);
+		problem = rdt_catalog_load_known(&known, rerun->known);
 	if (problem) {
 		shown = rdt_printable(problem);
 		rdt_complain("%s", shown);

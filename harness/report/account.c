@@ -10,6 +10,7 @@
 #define BRIEF_STACK_LINES 40
 #define MOST_LANES 12
 #define WRAP_COLUMN 96
+#define FEWEST_TELLING_OVERLAPS 10
 
 char *rdt_target_text(const json_t *run)
 {
@@ -20,6 +21,24 @@ char *rdt_target_text(const json_t *run)
 
 	return rdt_format("%s%s%s%s", rdt_json_get_text(run, "stack"), sanitizer,
 			  kernel[0] ? " in " : "", kernel);
+}
+
+char *rdt_thin_variants(const json_t *run)
+{
+	const json_t *variants = json_object_get(run, "variants");
+	char *text = NULL;
+	json_t *variant;
+	size_t i;
+
+	json_array_foreach(variants, i, variant) {
+		uint64_t overlaps = rdt_json_get_count(variant, "overlaps");
+
+		if (rdt_json_is(run, "verdict", "pass") && rdt_json_is(variant, "reason", "") &&
+		    overlaps < FEWEST_TELLING_OVERLAPS)
+			rdt_append(&text, "%s%s %" PRIu64, text ? ", " : "",
+				   rdt_json_get_text(variant, "name"), overlaps);
+	}
+	return text;
 }
 
 /* The length of @line's first part, which ends at a space if the line is too long. */
@@ -107,6 +126,7 @@ static void add_facts(char **text, const json_t *finding)
 		   rdt_json_get_text(versions, "rdmatorture"),
 		   rdt_json_get_text(versions, "kernel"), rdma_core[0] ? ", rdma-core " : "",
 		   rdma_core);
+	add_fact(text, "Resembles", rdt_json_get_text(finding, "resembles"));
 	add_fact(text, "Known", rdt_json_get_text(known, "reason"));
 	add_fact(text, "Reference", rdt_json_get_text(known, "reference"));
 	add_fact(text, "Run again", rdt_json_get_text(finding, "replay"));

@@ -19,4 +19,8 @@ char *rdt_account_text(const struct rdt_results *results, const json_t *finding,
 /* Names what a run or a finding was on, as in "core" or "rxe+tsan in KERNEL". */
 char *rdt_target_text(const json_t *run);
 
+/* The variants of a passed @run that overlapped too seldom to say much, as a new string; or NULL.
+ */
+char *rdt_thin_variants(const json_t *run);
+
 #endif

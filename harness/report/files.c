@@ -119,9 +119,10 @@ static json_t *pick(const json_t *array, const char *const *keys)
 static int write_summary(const struct rdt_results *results, const char *folder)
 {
 	static const char *const finding_keys[] = {
-		"invariant", "signature", "workload", "stack",	"known",     "count",
-		"seconds",   "schedules", "dir",      "kernel", "sanitizer", "workloads",
-		"known_as",  "replay",	  "id",	      "delay",	"also",	     NULL,
+		"invariant", "signature", "workload",  "stack",	 "known",
+		"count",     "seconds",	  "schedules", "dir",	 "kernel",
+		"sanitizer", "workloads", "known_as",  "replay", "id",
+		"delay",     "also",	  "resembles", NULL,
 	};
 	static const char *const set_aside_keys[] = { "signature", "workload", NULL };
 	json_t *summary = json_pack("{s:i, s:s}", "format", RDT_RESULTS_FORMAT, "verdict",
@@ -134,6 +135,7 @@ static int write_summary(const struct rdt_results *results, const char *folder)
 	json_object_set(summary, "runs", results->runs);
 	json_object_set_new(summary, "findings", pick(results->findings, finding_keys));
 	json_object_set_new(summary, "set_aside", pick(results->set_aside, set_aside_keys));
+	json_object_set_new(summary, "known_not_seen", rdt_results_known_not_seen(results));
 	json_object_set_new(summary, "delay_points", rdt_results_delay_points(results));
 	if (json_array_size(results->parts))
 		json_object_set(summary, "parts", results->parts);

@@ -64,6 +64,7 @@ static void print_facts(FILE *page, const json_t *finding, const json_t *runs)
 	RDT_AUTOFREE char *also = rdt_json_join(json_object_get(finding, "also"), "; ");
 
 	rdt_html(page, "<dl>\n");
+	print_fact(page, "Resembles", rdt_json_get_text(finding, "resembles"));
 	print_fact(page, "Known", rdt_json_get_text(known, "reason"));
 	print_fact(page, "Reference", rdt_json_get_text(known, "reference"));
 	print_fact(page, "Led to", also);

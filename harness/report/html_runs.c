@@ -49,6 +49,7 @@ static void print_run(FILE *page, const struct rdt_results *results, const json_
 {
 	const char *verdict = rdt_json_get_text(run, "verdict");
 	json_t *hits = json_object_get(run, "findings");
+	RDT_AUTOFREE char *thin = rdt_thin_variants(run);
 	const char *id;
 	json_t *count;
 
@@ -58,6 +59,8 @@ static void print_run(FILE *page, const struct rdt_results *results, const json_
 		 rdt_json_get_text(run, "reason"), verdict);
 	if (!rdt_json_is(run, "verdict", "skip"))
 		print_effort(page, run);
+	if (thin)
+		rdt_html(page, "<div class='dim'>Thin, by overlaps: %s</div>", thin);
 	print_wins(page, run);
 	json_object_foreach(hits, id, count) {
 		const json_t *finding = json_object_get(results->findings_by_id, id);

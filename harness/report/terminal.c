@@ -130,7 +130,7 @@ static bool only_known_hits(const json_t *run)
 static void print_table(const struct rdt_results *results)
 {
 	bool with_kernel = kernels_differ(results);
-	bool with_threads = threads_differ(results);
+	bool with_threads = threads_differ(results), any_thin = false;
 	struct rdt_strings cells = { 0 };
 	json_t *run;
 	size_t i;
@@ -140,8 +140,10 @@ static void print_table(const struct rdt_results *results)
 			  ",");
 	json_array_foreach(results->runs, i, run) {
 		RDT_AUTOFREE char *target = short_target(run, with_kernel);
+		RDT_AUTOFREE char *thin = rdt_thin_variants(run);
 		bool ran = !rdt_json_is(run, "verdict", "skip");
 
+		any_thin |= thin != NULL;
 		rdt_strings_add(&cells, "%s", rdt_json_get_text(run, "workload"));
 		rdt_strings_add(&cells, "%s", target);
 		add_count(&cells, run, "threads", with_threads);
@@ -149,11 +151,14 @@ static void print_table(const struct rdt_results *results)
 		add_count(&cells, run, "operations", ran);
 		add_count(&cells, run, "overlaps", ran);
 		add_wins(&cells, run);
-		rdt_strings_add(&cells, "%s%s", rdt_json_get_text(run, "verdict"),
+		rdt_strings_add(&cells, "%s%s%s", rdt_json_get_text(run, "verdict"),
+				thin ? " (thin)" : "",
 				only_known_hits(run) ? " (known finding)" : "");
 	}
 	printf("\n");
 	rdt_table_print(&cells, "llrrrrll");
+	if (any_thin)
+		printf("\nthin: some variant overlapped in fewer than 10 rounds; a longer --duration says more.\n");
 	rdt_strings_free(&cells);
 }
 
@@ -221,6 +226,16 @@ static void print_remarks(const struct rdt_results *results)
 	json_decref(remarks);
 }
 
+static void print_known_not_seen(const struct rdt_results *results)
+{
+	json_t *names = rdt_results_known_not_seen(results);
+	RDT_AUTOFREE char *list = rdt_json_join(names, ", ");
+
+	if (list[0])
+		printf("\nKnown, but not seen this time: %s\n", list);
+	json_decref(names);
+}
+
 static void print_baseline(const json_t *baseline)
 {
 	static const char *const groups[][2] = { { "new", "new" },
@@ -276,6 +291,7 @@ void rdt_report_print(const struct rdt_results *results, const char *folder)
 	if (json_array_size(results->runs))
 		print_table(results);
 	print_remarks(results);
+	print_known_not_seen(results);
 	if (results->baseline)
 		print_baseline(results->baseline);
 	printf("\n");

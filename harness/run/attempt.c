@@ -7,6 +7,7 @@
 
 #include "harness/report/progress.h"
 #include "harness/run/delays.h"
+#include "harness/run/evidence.h"
 #include "harness/run/witness.h"
 #include "harness/util/clock.h"
 #include "harness/util/interrupt.h"
@@ -355,6 +356,9 @@ static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcom
 	RDT_AUTOFREE char *by_worker =
 		rdt_printable_bytes(journal->not_checked, sizeof(journal->not_checked));
 
+	outcome->kernel_release = watch->site->kernel ? watch->site->kernel->release : NULL;
+	outcome->rdma_core_version = watch->witness.session->rdma_core_version;
+	rdt_evidence_add(journal, outcome);
 	outcome->seconds += (double)watch->witness.running_ms / 1000;
 	outcome->operations += load(&tally->operations);
 	outcome->rounds += load(&tally->rounds);

@@ -38,6 +38,20 @@ char *rdt_catalog_load(json_t **catalog)
 	return rdt_catalog_parse(output, catalog);
 }
 
+char *rdt_catalog_load_known(struct rdt_known_list *known, const char *path)
+{
+	char *problem = rdt_known_load(known, path);
+	json_t *catalog = NULL;
+
+	if (problem || !path)
+		return problem;
+	problem = rdt_catalog_load(&catalog);
+	if (!problem)
+		problem = rdt_known_check(known, catalog);
+	json_decref(catalog);
+	return problem;
+}
+
 json_t *rdt_catalog_find(const json_t *catalog, const char *kind, const char *name)
 {
 	return rdt_json_find(json_object_get(catalog, kind), "name", name);

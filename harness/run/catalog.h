@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+#include "harness/findings/known.h"
 #include "harness/run/job.h"
 
 /* Each function that returns a string gives NULL when all is well, else a new complaint. */
@@ -14,6 +15,9 @@
 /* Asks the plain worker, on this host, about the core. */
 char *rdt_catalog_load(json_t **catalog);
 char *rdt_catalog_parse(const char *text, json_t **catalog);
+
+/* As rdt_known_load(), and checks the names in @path against this host's catalog. */
+char *rdt_catalog_load_known(struct rdt_known_list *known, const char *path);
 
 /* @kind is "workloads", "faults", "designs" or "invariants". NULL if there is no such entry. */
 json_t *rdt_catalog_find(const json_t *catalog, const char *kind, const char *name);

@@ -205,6 +205,10 @@ static char *take_value(const struct reading *reading, const struct key *key, co
 {
 	bool is_path = strchr(text, '/') || rdt_ends_with(text, ".deb");
 
+	if (key == &keys[RDT_KEY_KNOWN] && strcmp(text, RDT_KNOWN_NONE) == 0) {
+		rdt_strings_add(values, "%s", text);
+		return NULL;
+	}
 	if (key->kind == PATH || (key->kind == NAME_OR_PATH && is_path))
 		return take_path(reading, text, values);
 	if (key->kind == NUMBER || key->kind == TIME)

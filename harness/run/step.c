@@ -4,6 +4,7 @@
 
 #include "harness/run/attempt.h"
 #include "harness/run/delays.h"
+#include "harness/run/evidence.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/json.h"
 
@@ -84,13 +85,9 @@ static struct rdt_attempt run_worker(struct rdt_session *session, const struct r
 const char *rdt_step_why_unproven(const struct rdt_session *session, const struct rdt_job *job,
 				  const json_t *workload, const struct rdt_outcome *outcome)
 {
-	if (!outcome->operations)
-		return "no operation was done, so this proves nothing";
-	if (rdt_json_get_bool(workload, "races") && !outcome->overlaps)
-		return "the racing operations never overlapped, so this proves nothing";
-	if (rdt_json_get_bool(workload, "completions") && !outcome->exactly_once)
-		return "no work was promised exactly one callback, so this proves nothing";
-	return rdt_delays_why_unproven(session, job);
+	const char *lack = rdt_evidence_lacking(workload, outcome);
+
+	return lack ? lack : rdt_delays_why_unproven(session, job);
 }
 
 static void conclude(const struct rdt_session *session, const struct rdt_step *step,

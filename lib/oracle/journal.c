@@ -195,12 +195,25 @@ void rdt_call_begin(rdt_token object, rdt_token owner, const char *name)
 	rdt_store(&self.owner->call, name);
 }
 
+/* A success writes only once, so that racing calls share no cache line here. */
+static void note_result(struct rdt_journal_call *call, int result)
+{
+	if (result >= 0 && !rdt_load(&call->succeeded))
+		rdt_store(&call->succeeded, true);
+	if (result < 0)
+		rdt_add(&call->failures, 1);
+	if (result < 0 && result > -RDT_JOURNAL_ERRNOS)
+		rdt_set_bits(&call->errors[-result / 64], 1ULL << -result % 64);
+}
+
 int rdt_call_end(rdt_token object, rdt_token owner, const char *name, int result)
 {
 	self.calls++;
 	if (!--self.call_depth && self.lane)
 		rdt_store(&self.owner->call, NULL);
 	rdt_record(RDT_STEP_RETURN, object, owner, name, result);
+	if (journal)
+		note_result(&journal->calls[intern(name)], result);
 	return result;
 }
 

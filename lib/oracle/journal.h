@@ -14,7 +14,9 @@
 
 #define RDT_JOURNAL_BYTES (8U << 20)
 #define RDT_JOURNAL_LANES 320
-#define RDT_JOURNAL_FINDINGS 32
+/* A signature takes one for each variant that it appears in. */
+#define RDT_JOURNAL_FINDINGS 128
+#define RDT_JOURNAL_VARIANTS 16
 #define RDT_LANE_RECORDS 512
 #define RDT_HISTORY_RECORDS 96
 #define RDT_THREAD_NAME_SIZE 16
@@ -94,6 +96,12 @@ struct rdt_tally {
 	/* Work posted, by what the stack promised of it. */
 	_Atomic uint64_t exactly_once;
 	_Atomic uint64_t at_most_once;
+	struct {
+		_Atomic uint64_t rounds;
+		_Atomic uint64_t overlaps;
+		/* The stack lacks what it needs. */
+		_Atomic uint32_t unfit;
+	} variants[RDT_JOURNAL_VARIANTS];
 };
 
 /* How a round was aimed. */
@@ -106,9 +114,17 @@ struct rdt_journal_shot {
 	_Atomic uint32_t directed;
 };
 
-#define RDT_JOURNAL_VARIANTS 16
 #define RDT_JOURNAL_PHRASES 512
 #define RDT_PHRASE_SIZE 48
+#define RDT_JOURNAL_ERRNOS 128
+
+/* How the calls of one name have ended. */
+struct rdt_journal_call {
+	_Atomic uint32_t succeeded;
+	_Atomic uint32_t failures;
+	/* A bit for each errno. */
+	_Atomic uint64_t errors[RDT_JOURNAL_ERRNOS / 64];
+};
 
 struct rdt_journal {
 	/* An enum rdt_worker_state, stored with release after what it announces. */
@@ -125,6 +141,8 @@ struct rdt_journal {
 	struct rdt_tally tally;
 	struct rdt_journal_finding findings[RDT_JOURNAL_FINDINGS];
 	char phrases[RDT_JOURNAL_PHRASES][RDT_PHRASE_SIZE];
+	/* By the index of their name in @phrases. */
+	struct rdt_journal_call calls[RDT_JOURNAL_PHRASES];
 	char variants[RDT_JOURNAL_VARIANTS][RDT_PHRASE_SIZE];
 	/* The latest rounds, by their number. */
 	struct rdt_journal_shot shots[RDT_JOURNAL_SHOTS];

@@ -23,7 +23,8 @@ static inline void rdt_note(rdt_token object, const char *phrase)
 
 /*
  * Bracket each call into the stack with these. They record it, count it as an operation, and let
- * the watchdog see a call that never returns. Calls may nest. rdt_call_end() returns @result.
+ * the watchdog see a call that never returns. Calls may nest. rdt_call_end() returns @result,
+ * which is negative for a failure. A call that never once succeeds leaves its run unproven.
  */
 void rdt_call_begin(rdt_token object, rdt_token owner, const char *name);
 int rdt_call_end(rdt_token object, rdt_token owner, const char *name, int result);

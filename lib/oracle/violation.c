@@ -80,8 +80,12 @@ static void count_round(struct rdt_journal *journal, size_t index, uint64_t roun
 static void write_finding(struct rdt_journal *journal, enum rdt_invariant invariant,
 			  rdt_token subject, const char *signature, const char *account)
 {
-	uint64_t hash = hash_signature(invariant, signature);
 	uint64_t round = rdt_ledger_round_of(subject);
+	const struct rdt_journal_shot *shot = &journal->shots[round % RDT_JOURNAL_SHOTS];
+	/* A known entry may excuse a signature in one variant only. */
+	uint64_t variant =
+		round && rdt_load(&shot->round) == round ? rdt_load(&shot->variant) + 1 : 0;
+	uint64_t hash = hash_signature(invariant, signature) + 2 * variant;
 
 	for (size_t index = 0; index < RDT_JOURNAL_FINDINGS; index++) {
 		struct rdt_journal_finding *finding = &journal->findings[index];

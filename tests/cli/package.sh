@@ -5,10 +5,12 @@ make_here() {
 	make -s -C "$TOP" BUILD="$(realpath --relative-to="$TOP" "$BUILD")" "$@"
 }
 
-# Each command on a line, with the actions of "kernel" as commands of their own.
+# Each command on a line, with the actions of "kernel" and "known" as commands of their own.
 commands() {
-	rdmatorture --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' | grep -vx kernel
-	rdmatorture kernel --help | sed -n '1s/.* kernel \([^ ]*\).*/\1/p' | tr '|' '\n' | sed 's/^/kernel /'
+	rdmatorture --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' | grep -Evx 'kernel|known'
+	for command in kernel known; do
+		rdmatorture $command --help | awk 'NR == 1 { print $4 }' | tr '|' '\n' | sed "s/^/$command /"
+	done
 }
 
 test_man_page_has_each_flag_of_each_command_and_no_other() {
@@ -56,7 +58,7 @@ test_completion_asks_the_command() {
 	mkdir tonight
 	touch today.ini
 	expect_offers 'rep' 'replay report'
-	expect_offers 'report --' '--baseline --help --out'
+	expect_offers 'report --' '--baseline --help --known --out'
 	expect_offers 'report to' 'tonight'
 	expect_offers 'run --known to' 'today.ini tonight'
 	expect_offers 'run --stack ' 'core rxe siw'

@@ -77,3 +77,35 @@ test_broken_promises_are_reported_and_sanitizers_are_otherwise_clean() {
 		expect_run "siw-$sanitizer" 0
 	done
 }
+
+expect_new() {
+	expect_run "$1" 1
+	expect_json "$1/summary.json" "any(.findings[]; (.known | not) and (.signature | test(\"$2\")))"
+}
+
+expect_unproven() {
+	expect_run "$1" 99
+	expect_json "$1/summary.json" "all(.runs[]; .reason | startswith(\"every $2 failed\"))"
+}
+
+test_known_entries_hide_no_other_fault_and_refused_calls_are_no_pass() {
+	local until_found="--duration 60s --stop-at-first"
+
+	cat >runs <<-EOF
+		lose-reads lose-reads access-vs-revoke --stack siw $until_found
+		repeat-reads repeat-reads access-vs-revoke --stack siw $until_found
+		lose-extended lose-extended poll-vs-poll --stack rxe $until_found
+		keep-keys keep-keys access-vs-revoke --stack siw $until_found
+		connect refuse-connect connect-vs-destroy unanswered-connect --stack rxe --duration 1s
+		flush refuse-flush rdma-vs-teardown --stack rxe --duration 1s
+	EOF
+	expect_exit 0 rdmatorture vm -- bash -c "$(declare -f run_each); run_each \"\$0\" <runs" \
+		"$BUILD/tests/broken-rdma-core.so"
+
+	expect_new lose-reads '^lost-completion:siw:send:after-flush$'
+	expect_new repeat-reads another-read-flushed-twice
+	expect_new lose-extended '^lost-completion'
+	expect_new keep-keys key-still-valid
+	expect_unproven connect connect
+	expect_unproven flush flush
+}

@@ -20,7 +20,7 @@ static void merge_events(struct rdt_merge *merge, const json_t *events)
 	json_t *parts = json_array();
 
 	rdt_parts_add(parts, "in", events);
-	rdt_merge_begin(merge, parts, (char *[]){ "report", NULL }, "out");
+	rdt_merge_begin(merge, parts, (char *[]){ "report", NULL }, "out", NULL);
 	rdt_merge_add(merge, rdt_baseline_compare(&merge->results, &merge->results, "earlier"));
 	rdt_merge_add(merge, json_pack("{s:s}", "event", "end"));
 	json_decref(parts);

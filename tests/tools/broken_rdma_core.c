@@ -4,10 +4,15 @@
  *	wait	destroy returns although an event is unacknowledged; the object goes at the ack
  *	lose	some completions vanish
  *	repeat	some completions come twice
+ *	lose-reads, repeat-reads	the same for every flushed READ
+ *	lose-extended	some completions vanish from an extended CQ
+ *	keep-keys	deregistration revokes nothing
+ *	refuse-connect, refuse-flush	every rdma_connect(), or every move to ERR, fails
  *
  * It is built without sanitizers and takes no lock, so it adds no ordering that they could see.
  */
 #include <dlfcn.h>
+#include <errno.h>
 #include <rdma/rdma_cma.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,6 +23,7 @@
 #define MOST_DEVICES 64
 #define DOOMED ((uintptr_t)1)
 #define ONE_COMPLETION_IN 16
+#define REMEMBERED_READS 256
 
 #define REAL(name, version) ((__typeof__(name) *)dlvsym(RTLD_NEXT, #name, version))
 #define REAL_CM(name) REAL(name, "RDMACM_1.0")
@@ -28,7 +34,15 @@ static _Atomic uintptr_t pins[MOST_READERS];
 static _Thread_local _Atomic uintptr_t *own_pin;
 /* Each device's own poll, by the device's index. */
 static int (*real_polls[MOST_DEVICES])(struct ibv_cq *cq, int capacity, struct ibv_wc *entries);
+static int (*real_posts[MOST_DEVICES])(struct ibv_qp *qp, struct ibv_send_wr *request,
+				       struct ibv_send_wr **refused);
+static int (*real_start_poll)(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes);
+static struct ibv_cq_ex *(*real_create_cq_ex)(struct ibv_context *context,
+					      struct ibv_cq_init_attr_ex *attributes);
 static _Atomic unsigned int completions;
+/* The latest READs. A flushed completion does not say what it was. */
+static _Atomic uint64_t reads[REMEMBERED_READS];
+static _Atomic unsigned int read_count;
 
 static bool breaks(const char *promise)
 {
@@ -130,17 +144,56 @@ static int place_of(struct ibv_context *context)
 	return ibv_get_device_index(context->device) % MOST_DEVICES;
 }
 
+static int post_and_remember(struct ibv_qp *qp, struct ibv_send_wr *request,
+			     struct ibv_send_wr **refused)
+{
+	if (request->opcode == IBV_WR_RDMA_READ)
+		reads[read_count++ % REMEMBERED_READS] = request->wr_id;
+	return real_posts[place_of(qp->context)](qp, request, refused);
+}
+
+static bool is_flushed_read(const struct ibv_wc *entry)
+{
+	for (int at = 0; entry->status == IBV_WC_WR_FLUSH_ERR && at < REMEMBERED_READS; at++)
+		if (reads[at] == entry->wr_id)
+			return true;
+	return false;
+}
+
+static int start_poll_badly(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
+{
+	int err = real_start_poll(cq, attributes);
+
+	if (err || !is_its_turn())
+		return err;
+	ibv_end_poll(cq);
+	return ENOENT;
+}
+
+static struct ibv_cq_ex *create_bad_cq(struct ibv_context *context,
+				       struct ibv_cq_init_attr_ex *attributes)
+{
+	struct ibv_cq_ex *cq = real_create_cq_ex(context, attributes);
+
+	if (cq) {
+		real_start_poll = cq->start_poll;
+		cq->start_poll = start_poll_badly;
+	}
+	return cq;
+}
+
 static int poll_badly(struct ibv_cq *cq, int capacity, struct ibv_wc *entries)
 {
 	int count = 0;
 
 	while (count < capacity && real_polls[place_of(cq->context)](cq, 1, &entries[count]) == 1) {
-		bool chosen = is_its_turn();
+		bool chosen = is_its_turn(), read = is_flushed_read(&entries[count]);
 
-		if (chosen && breaks("lose"))
+		if ((chosen && breaks("lose")) || (read && breaks("lose-reads")))
 			continue;
 		count++;
-		if (chosen && breaks("repeat") && count < capacity) {
+		if (((chosen && breaks("repeat")) || (read && breaks("repeat-reads"))) &&
+		    count < capacity) {
 			entries[count] = entries[count - 1];
 			count++;
 		}
@@ -154,6 +207,33 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 	if (context->ops.poll_cq != poll_badly) {
 		real_polls[place_of(context)] = context->ops.poll_cq;
 		context->ops.poll_cq = poll_badly;
+		real_posts[place_of(context)] = context->ops.post_send;
+		context->ops.post_send = post_and_remember;
 	}
+	if (breaks("lose-extended") && !real_create_cq_ex)
+		real_create_cq_ex = verbs_get_ctx(context)->create_cq_ex;
+	if (breaks("lose-extended"))
+		verbs_get_ctx(context)->create_cq_ex = create_bad_cq;
 	return REAL_VERB(ibv_alloc_pd)(context);
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr)
+{
+	/* The leak is the fault. */
+	return breaks("keep-keys") ? 0 : REAL_VERB(ibv_dereg_mr)(mr);
+}
+
+int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	if (!breaks("refuse-connect"))
+		return REAL_CM(rdma_connect)(id, conn_param);
+	errno = EINVAL;
+	return -1;
+}
+
+int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+{
+	if (breaks("refuse-flush") && attr_mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_ERR)
+		return EINVAL;
+	return REAL_VERB(ibv_modify_qp)(qp, attr, attr_mask);
 }

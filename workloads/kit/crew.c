@@ -211,6 +211,10 @@ static void score(struct crew *crew)
 		learn_aim(crew);
 	rdt_add(&run->tally->rounds, 1);
 	rdt_add(&run->tally->overlaps, round->overlapped);
+	if (!rdt_pace.scheduler) {
+		rdt_add(&run->tally->variants[round->variant].rounds, 1);
+		rdt_add(&run->tally->variants[round->variant].overlaps, round->overlapped);
+	}
 	rdt_add(&run->tally->wins[round->winner], 1);
 }
 
@@ -223,8 +227,11 @@ static unsigned int pick_variant(const struct rdt_run *run, const struct rdt_rou
 	unsigned int count = 0;
 
 	for (unsigned int at = 0; at < RDT_MAX_VARIANTS && workload->variants[at].name; at++) {
-		if (workload->variants[at].needs & ~round->batch->caps ||
-		    run->banned_variants & 1U << at)
+		bool unfit = workload->variants[at].needs & ~round->batch->caps;
+
+		if (unfit && !rdt_pace.scheduler)
+			rdt_store(&run->tally->variants[at].unfit, true);
+		if (unfit || run->banned_variants & 1U << at)
 			continue;
 		if (is_favoured(run, round) && at == run->favour.variant)
 			return at;

@@ -21,8 +21,6 @@ struct state {
 	struct rdt_piece *region;
 	struct rdt_piece *window;
 	struct rdt_piece *other_pd;
-	/* Set once destroy has taken the requester's key away. */
-	struct rdt_piece *revoked;
 };
 
 static enum ibv_mw_type window_type(struct rdt_round *round)
@@ -56,12 +54,12 @@ static int grant(struct rdt_round *round)
 	return rdt_rig_prime(rig);
 }
 
-static void destroy_and_reuse(struct state *state, struct rdt_piece *piece)
+static void destroy_and_reuse(struct rdt_piece *piece)
 {
 	if (rdt_piece_destroy(piece))
 		return;
 	rdt_memory_reuse(piece->rig);
-	state->revoked = piece;
+	piece->rig->revoked = piece;
 }
 
 /* A region whose re-registration failed may only be deregistered, which is all that follows. */
@@ -84,7 +82,7 @@ static void revoke_access(struct rdt_racer *racer)
 	switch (racer->round->variant) {
 	case DEREG_TARGET:
 	case DEREG_UNDER_WINDOW:
-		destroy_and_reuse(state, state->region);
+		destroy_and_reuse(state->region);
 		break;
 	case DEREG_BUFFERS:
 		rdt_piece_destroy(state->region);
@@ -94,7 +92,7 @@ static void revoke_access(struct rdt_racer *racer)
 		reregister(state->region, state->other_pd);
 		break;
 	case DEALLOC_WINDOW:
-		destroy_and_reuse(state, state->window);
+		destroy_and_reuse(state->window);
 		break;
 	case REBIND:
 		rdt_traffic_succeeds(rig, rdt_memory_bind(rig->requester->peer, state->window,
@@ -111,10 +109,10 @@ static void revoke_access(struct rdt_racer *racer)
 
 static void audit(struct rdt_round *round)
 {
-	struct state *state = round->state;
+	struct rdt_rig *rig = rdt_rig_of(round);
 
-	if (state->revoked)
-		rdt_memory_audit(rdt_rig_of(round), state->revoked);
+	if (rig->revoked)
+		rdt_memory_audit(rig, rig->revoked);
 }
 
 static const struct rdt_workload access_vs_revoke = {

@@ -1,15 +1,22 @@
 /*
- * Several threads run an extended CQ dry, with ibv_next_poll(), while completions arrive. Each
- * entry must go to one of them, once.
+ * Several threads poll an extended CQ while completions arrive. Each entry must go to one of them,
+ * once. Providers have had bugs that need ibv_next_poll() to run the CQ dry; the variant that
+ * never calls it is still judged there.
  */
 #include "workloads/verbs/kit/verbs.h"
 
 #define POLLS 8
 
+enum {
+	RUN_DRY,
+	ONE_AT_A_TIME
+};
+
 static int connect_pair(struct rdt_round *round)
 {
 	struct rdt_rig *rig = rdt_rig_of(round);
-	struct rdt_rig_cq *cq = rdt_rig_cq(rig, (struct rdt_cq_plan){ .style = RDT_POLL_TO_END });
+	enum rdt_poll_style style = round->variant == RUN_DRY ? RDT_POLL_TO_END : RDT_POLL_SINGLY;
+	struct rdt_rig_cq *cq = rdt_rig_cq(rig, (struct rdt_cq_plan){ .style = style });
 
 	rdt_rig_pair(rig, (struct rdt_pair_plan){ .cq = cq });
 	return rdt_rig_prime(rig);
@@ -31,6 +38,8 @@ static const struct rdt_workload poll_vs_poll = {
 	.summary = "Run an extended CQ dry from several threads while completions arrive",
 	.needs = RDT_CAP_VERBS | RDT_CAP_EXTENDED_CQ,
 	.sides = { "traffic", "poll" },
+	.variants = { [RUN_DRY] = { .name = "run-dry" },
+		      [ONE_AT_A_TIME] = { .name = "one-at-a-time" } },
 	.crowd = RDT_CROWD_SIDE_1,
 	.fixture = &rdt_rig_fixture,
 	.setup = connect_pair,

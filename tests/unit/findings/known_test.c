@@ -38,14 +38,16 @@ static void test_version_ranges(void **state)
 static void test_entry_matches_only_what_it_names(void **state)
 {
 	static const struct rdt_sighting others[] = {
-		{ "hang:rxe:in a ; b2", "one", "6.12.1", "44.0" },
-		{ "hang:siw:in a ; b", "one", "6.12.1", "44.0" },
-		{ "hang:rxe:in a ; b", "on", "6.12.1", "44.0" },
-		{ "hang:rxe:in a ; b", "one", "6.13.1", "44.0" },
-		{ "hang:rxe:in a ; b", "one", "6.12.1", "45.0" },
-		{ "hang:rxe:in a ; b", "one", "6.12.1", NULL },
+		{ "hang:rxe:in a ; b2", "one", "6.12.1", "44.0", NULL, NULL },
+		{ "hang:siw:in a ; b", "one", "6.12.1", "44.0", NULL, NULL },
+		{ "hang:rxe:in a ; b", "on", "6.12.1", "44.0", NULL, NULL },
+		{ "hang:rxe:in a ; b", "one", "6.13.1", "44.0", NULL, NULL },
+		{ "hang:rxe:in a ; b", "one", "6.12.1", "45.0", NULL, NULL },
+		{ "hang:rxe:in a ; b", "one", "6.12.1", NULL, NULL, NULL },
 	};
-	const struct rdt_sighting same = { "hang:rxe:in a ; b", "two", "6.12.1", "44.0" };
+	const struct rdt_sighting same = {
+		"hang:rxe:in a ; b", "two", "6.12.1", "44.0", NULL, NULL
+	};
 	struct rdt_known_list list = { 0 };
 
 	(void)state;
@@ -55,6 +57,49 @@ static void test_entry_matches_only_what_it_names(void **state)
 	assert_non_null(rdt_known_match(&list, &same));
 	for (size_t i = 0; i < RDT_COUNT(others); i++)
 		assert_null(rdt_known_match(&list, &others[i]));
+	rdt_known_free(&list);
+}
+
+static void test_entry_tests_for_the_circumstances_of_its_bug(void **state)
+{
+	json_t *held = json_pack("[{s:s}]", "function", "f");
+	json_t *elsewhere = json_pack("[{s:s}]", "function", "g");
+	json_t *finding = json_object();
+	const struct {
+		struct rdt_sighting sighting;
+		const char *resembles;
+	} cases[] = {
+		{ { "wrong-result:rxe:a", "w", "6.12", NULL, "x variant=v y", NULL }, NULL },
+		{ { "hang:rxe:b", "w", "7.0", NULL, "x variant=v2", NULL }, NULL },
+		{ { "hang:rxe:c", "w", "6.12", NULL, "x variant=v", held }, NULL },
+		{ { "hang:rxe:c", "w", "6.12", NULL, "x variant=v", elsewhere },
+		  "delay elsewhere" },
+		{ { "hang:rxe:c", "w", "6.12", NULL, "x variant=v", NULL }, "delay elsewhere" },
+		{ { "wrong-result:rxe:a", "w", "6.12", NULL, "x variant=v2", NULL },
+		  "other variants" },
+		{ { "wrong-result:rxe:a", "w", "6.1", NULL, "x variant=v", NULL },
+		  "kernel 6.12.." },
+		{ { "hang:rxe:d", "w", "6.12", NULL, NULL, NULL }, "until 2001-01-01" },
+	};
+	struct rdt_known_list list = { 0 };
+
+	(void)state;
+	assert_null(read_list(&list, "[a]\nsignature = wrong-result:rxe:a\nsignature = hang:rxe:b\n"
+				     "held-signature = hang:rxe:c\nheld-in = f\nworkloads = w\n"
+				     "variants = v\nkernel = 6.12.. ; not 6.1\n" WHY
+				     "[b]\nsignature = hang:rxe:d\nworkloads = all\nkernel = 6\n"
+				     "expires = 2001-01-01\n" WHY));
+	for (size_t i = 0; i < RDT_COUNT(cases); i++) {
+		bool known = rdt_known_judge(&list, &cases[i].sighting, finding);
+		const char *resembles = json_string_value(json_object_get(finding, "resembles"));
+
+		assert_int_equal(known, !cases[i].resembles);
+		if (!known)
+			assert_non_null(strstr(resembles ? resembles : "", cases[i].resembles));
+	}
+	json_decref(held);
+	json_decref(elsewhere);
+	json_decref(finding);
 	rdt_known_free(&list);
 }
 
@@ -96,7 +141,7 @@ static void test_long_lines_are_read_whole_or_refused(void **state)
 
 	(void)state;
 	assert_null(read_list(&list, fits));
-	assert_int_equal(list.count ? strlen(list.entries[0].signature) : 0, 2009);
+	assert_int_equal(list.count ? strlen(list.entries[0].signatures.items[0]) : 0, 2009);
 	problem = read_list(&list, too_long);
 	assert_string_equal(problem, "k.ini:2: the line is over 65536 bytes long");
 	rdt_known_free(&list);
@@ -107,6 +152,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(test_version_ranges),
 		scratch_test(test_entry_matches_only_what_it_names),
+		scratch_test(test_entry_tests_for_the_circumstances_of_its_bug),
 		scratch_test(test_bad_files_get_line_and_cause),
 		scratch_test(test_long_lines_are_read_whole_or_refused),
 	};

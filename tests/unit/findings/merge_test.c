@@ -45,7 +45,7 @@ static enum rdt_exit_code merge_folders(struct rdt_merge *merge, const char *fol
 	rdt_strings_split(&names, folders, " ");
 	for (size_t i = 0; i < names.count; i++)
 		free(rdt_parts_read(parts, names.items[i]));
-	rdt_merge_begin(merge, parts, (char *[]){ "report", NULL }, "out");
+	rdt_merge_begin(merge, parts, (char *[]){ "report", NULL }, "out", NULL);
 	rdt_merge_add(merge, json_pack("{s:s}", "event", "end"));
 	rdt_strings_free(&names);
 	json_decref(parts);

@@ -295,14 +295,19 @@ int rdt_cm_migrate(struct rdt_cm_id *id, struct rdt_cm_channel *channel)
 static int destroy(struct rdt_stack *stack, rdt_handle handle)
 {
 	struct rdt_cm_id *id = rdt_as_context(handle);
+	rdt_token token = id->party.token;
+	int qp_err = 0, err = 0;
 
 	(void)stack;
 	if (id->qp && id->channel)
-		ibv_destroy_qp(id->qp);
+		qp_err = RDT_CALL(token, "destroy_qp", rdt_verb_result(ibv_destroy_qp(id->qp)));
 	else if (id->qp)
 		rdma_destroy_qp(id->raw);
 	if (id->raw)
-		rdma_destroy_id(id->raw);
+		err = RDT_CALL(token, "destroy_id", rdt_cm_result(rdma_destroy_id(id->raw)));
+	/* A removed device has taken its QPs with it. Nothing else excuses a failure. */
+	if (err || (qp_err && qp_err != -EIO))
+		rdt_party_report_undestroyable(&id->party, err ? err : qp_err);
 	return 0;
 }
 

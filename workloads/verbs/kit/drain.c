@@ -5,6 +5,7 @@
 #include "workloads/kit/await.h"
 #include "workloads/kit/runner.h"
 #include "workloads/verbs/kit/reap.h"
+#include "workloads/verbs/kit/traffic.h"
 #include "workloads/verbs/kit/wire.h"
 
 /* Work to a peer that has gone fails sooner than this. */
@@ -27,10 +28,11 @@ static const char *const cause_names[CAUSES] = { "posting",    "resume",
 						 "disconnect", "flushing-reads" };
 
 /*
- * For each cause, whether a full wait has shown this device to lose sends, and receives. Later
- * rounds give such work only a moment: a mistake there adds to a true finding's count, no more.
+ * For each variant and cause, whether a full wait has shown this device to lose sends, and
+ * receives. Later rounds give such work only a moment: a mistake there adds to a true finding's
+ * count, no more.
  */
-static _Atomic bool loss_proven[CAUSES][2];
+static _Atomic bool loss_proven[RDT_MAX_VARIANTS][CAUSES][2];
 
 struct debt {
 	struct rdt_rig *rig;
@@ -59,6 +61,23 @@ static bool is_promised(const struct rdt_wr *wr)
 	       wr->epoch == rdt_load(&qp->epoch) && !rdt_load(&qp->cq->broken);
 }
 
+static _Atomic bool *proof_of_loss(const struct rdt_wr *wr, enum cause cause)
+{
+	return &loss_proven[wr->owner->rig->round->variant][cause][is_receive(wr)];
+}
+
+static bool follows_failed_read(const struct rdt_rig *rig, const struct rdt_wr *wr)
+{
+	for (unsigned int at = 0; at < count_wrs(rig); at++) {
+		const struct rdt_wr *other = &rig->wrs[at];
+
+		if (other->token && other->owner == wr->owner && other->operation == RDT_OP_READ &&
+		    rdt_work_state(other->token).outcome == RDT_OUTCOME_ERROR)
+			return true;
+	}
+	return false;
+}
+
 static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 {
 	const struct rdt_rig_qp *qp = (const struct rdt_rig_qp *)wr->owner;
@@ -68,8 +87,11 @@ static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 	/* A disconnect changes what a later flush does with the send queue. */
 	if (!is_receive(wr) && rdt_load(&qp->disconnected))
 		return DISCONNECT;
-	/* READs wait on a queue of their own, which a flush can miss. */
-	return wr->operation == RDT_OP_READ && debt->cause == FLUSH ? READ_FLUSH : debt->cause;
+	/* READs wait on a queue of their own, where a flush can stop at one that has failed. */
+	if (wr->operation == RDT_OP_READ && debt->cause == FLUSH &&
+	    follows_failed_read(debt->rig, wr))
+		return READ_FLUSH;
+	return debt->cause;
 }
 
 static bool is_owed(const struct debt *debt, const struct rdt_wr *wr)
@@ -78,8 +100,7 @@ static bool is_owed(const struct debt *debt, const struct rdt_wr *wr)
 		return false;
 	if (is_receive(wr) && debt->cause != FLUSH)
 		return false;
-	return debt->with_proven_losses ||
-	       !rdt_load(&loss_proven[cause_of(debt, wr)][is_receive(wr)]);
+	return debt->with_proven_losses || !rdt_load(proof_of_loss(wr, cause_of(debt, wr)));
 }
 
 static bool is_paid(void *argument)
@@ -100,7 +121,7 @@ static void poll_for(void *debt)
 
 static void report_lost(const struct rdt_wr *wr, enum cause cause)
 {
-	rdt_store(&loss_proven[cause][is_receive(wr)], true);
+	rdt_store(proof_of_loss(wr, cause), true);
 	rdt_work_promise(wr->token, true);
 	rdt_work_overdue(wr->token, cause_names[cause]);
 }
@@ -162,12 +183,27 @@ static void audit_counter(const struct rdt_rig *rig)
 			      (unsigned int)succeeded, (unsigned long long)counter);
 }
 
+/* Traffic that was under way may have passed its check. A READ that is posted now cannot have. */
+static void try_stale_key(struct rdt_rig *rig)
+{
+	const struct rdt_order read = { .operation = RDT_OP_READ };
+
+	if (rdt_wire_state(rig->requester) == IBV_QPS_RTS &&
+	    rdt_traffic_succeeds(rig, rdt_traffic_post(rig->requester, read)))
+		rdt_violation(
+			RDT_CALLBACK_AFTER_DESTROY, rig->revoked->party.token, "key-still-valid",
+			"a READ through its key succeeded, though it was posted after destroy "
+			"had returned.");
+}
+
 void rdt_rig_drain(struct rdt_rig *rig)
 {
 	if (!count_wrs(rig))
 		return;
 	if (!atomic_load(&rig->disturbed))
 		collect(rig, rdt_load(&rig->resumed) ? RESUME : POSTING);
+	if (rig->revoked)
+		try_stale_key(rig);
 	flush_all(rig);
 	collect(rig, FLUSH);
 	rdt_reap_all(rig);

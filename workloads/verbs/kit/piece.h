@@ -77,6 +77,7 @@ struct rdt_rig_qp {
 	struct rdt_piece *ah;
 	struct rdma_cm_id *id;
 	_Atomic bool disconnected;
+	_Atomic bool read_flushed_twice;
 };
 
 /* Builders. A NULL @pd means the device's. */

@@ -86,25 +86,45 @@ static void judge_success(const struct rdt_wr *wr, uint32_t length)
 			      "it is a READ that succeeded, but its data has not all arrived.");
 }
 
-/* The ledger would report it too, but a signature that names the operation tells bugs apart. */
-static bool report_if_repeated(const struct ibv_wc *entry)
+/*
+ * Only the READ that a QP is about to send is on two of its queues, so only one can be flushed from
+ * both. Returns whether this is such a one, after which the CQ can still be trusted.
+ */
+static bool report_repeat(const struct rdt_wr *wr, enum ibv_wc_status first,
+			  enum ibv_wc_status second)
 {
-	unsigned int flushed = IBV_WC_WR_FLUSH_ERR + 1, first;
-	struct rdt_wr *wr;
+	bool flushed = first == IBV_WC_WR_FLUSH_ERR && second == IBV_WC_WR_FLUSH_ERR;
+	bool read = flushed && wr->operation == RDT_OP_READ;
+	bool another =
+		read && rdt_swap(&((struct rdt_rig_qp *)wr->owner)->read_flushed_twice, true);
 	char detail[48];
+
+	snprintf(detail, sizeof(detail), "%s%s-%s-twice", another ? "another-" : "",
+		 rdt_operation_name(wr->operation), flushed ? "flushed" : "completed");
+	rdt_violation(RDT_DUPLICATE_COMPLETION, wr->token, detail,
+		      "it had completed with \"%s\", and completed again with \"%s\".",
+		      ibv_wc_status_str(first), ibv_wc_status_str(second));
+	return read && !another;
+}
+
+static void give_up(struct rdt_rig_cq *cq)
+{
+	rdt_store(&cq->broken, true);
+	rdt_rig_disturb(cq->piece.rig);
+}
+
+/* The ledger would report it too, but a signature that names the operation tells bugs apart. */
+static bool report_if_repeated(struct rdt_rig_cq *cq, const struct ibv_wc *entry)
+{
+	struct rdt_wr *wr;
+	unsigned int first;
 
 	if (!rdt_work_hold(entry->wr_id))
 		return false;
 	wr = rdt_work_context(entry->wr_id);
 	first = rdt_swap(&wr->reported, entry->status + 1);
-	if (first) {
-		snprintf(detail, sizeof(detail), "%s-%s-twice", rdt_operation_name(wr->operation),
-			 first == flushed && entry->status + 1 == flushed ? "flushed" :
-									    "completed");
-		rdt_violation(RDT_DUPLICATE_COMPLETION, wr->token, detail,
-			      "it had completed with \"%s\", and completed again with \"%s\".",
-			      ibv_wc_status_str(first - 1), ibv_wc_status_str(entry->status));
-	}
+	if (first && !report_repeat(wr, first - 1, entry->status))
+		give_up(cq);
 	rdt_work_put(entry->wr_id);
 	return first;
 }
@@ -116,11 +136,10 @@ static void complete(struct rdt_rig_cq *cq, const struct ibv_wc *entry)
 	const struct rdt_wr *wr;
 
 	rdt_bench_acquire(rig->bench);
-	if (rdt_load(&cq->broken))
+	if (rdt_load(&cq->broken) || report_if_repeated(cq, entry))
 		return;
-	if (report_if_repeated(entry) || !rdt_work_enter(entry->wr_id, errno_of(entry->status))) {
-		rdt_store(&cq->broken, true);
-		rdt_rig_disturb(rig);
+	if (!rdt_work_enter(entry->wr_id, errno_of(entry->status))) {
+		give_up(cq);
 		return;
 	}
 	wr = rdt_work_context(entry->wr_id);

@@ -111,6 +111,8 @@ struct rdt_rig {
 	 * is the only one.
 	 */
 	bool strict;
+	/* Set once destroy has taken the requester's key away. */
+	struct rdt_piece *revoked;
 
 	/* Set before the first call after which traffic may fail. */
 	_Atomic bool disturbed;

@@ -1,0 +1,114 @@
+#include "harness/run/evidence.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "harness/util/json.h"
+#include "harness/util/quote.h"
+#include "lib/relaxed.h"
+
+/* Fewer failures than this, and no success, may be races that were all lost. */
+#define CONCLUSIVE_FAILURES 8
+
+static void add_count(json_t *object, const char *key, uint64_t count)
+{
+	json_object_set_new(object, key, rdt_json_count(rdt_json_get_count(object, key) + count));
+}
+
+static void add_variants(const struct rdt_journal *journal, json_t *variants)
+{
+	for (size_t i = 0; i < RDT_JOURNAL_VARIANTS && journal->variants[i][0]; i++) {
+		RDT_AUTOFREE char *name =
+			rdt_printable_bytes(journal->variants[i], sizeof(journal->variants[i]));
+		json_t *variant;
+
+		if (i == json_array_size(variants))
+			json_array_append_new(variants, json_pack("{s:s}", "name", name));
+		variant = json_array_get(variants, i);
+		add_count(variant, "rounds", rdt_load(&journal->tally.variants[i].rounds));
+		add_count(variant, "overlaps", rdt_load(&journal->tally.variants[i].overlaps));
+		if (rdt_load(&journal->tally.variants[i].unfit))
+			json_object_set_new(variant, "reason",
+					    json_string("the stack lacks what it needs"));
+	}
+}
+
+static void add_error(json_t *errors, int error)
+{
+	const char *name = strerrorname_np(error);
+	json_t *earlier;
+	size_t i;
+
+	json_array_foreach(errors, i, earlier)
+		if (name && strcmp(json_string_value(earlier), name) == 0)
+			return;
+	if (name)
+		json_array_append_new(errors, json_string(name));
+}
+
+/* Each file that uses a name has an index of its own for it. */
+static void add_call(const struct rdt_journal *journal, size_t index, json_t *calls)
+{
+	const struct rdt_journal_call *counts = &journal->calls[index];
+	RDT_AUTOFREE char *name = rdt_printable_bytes(journal->phrases[index], RDT_PHRASE_SIZE);
+	json_t *call = json_object_get(calls, name);
+
+	if (!call) {
+		call = json_pack("{s:b, s:[]}", "succeeded", false, "errors");
+		json_object_set_new(calls, name, call);
+	}
+	if (rdt_load(&counts->succeeded))
+		json_object_set_new(call, "succeeded", json_true());
+	add_count(call, "failures", rdt_load(&counts->failures));
+	for (int error = 1; error < RDT_JOURNAL_ERRNOS; error++)
+		if (rdt_load(&counts->errors[error / 64]) >> error % 64 & 1)
+			add_error(json_object_get(call, "errors"), error);
+}
+
+void rdt_evidence_add(const struct rdt_journal *journal, struct rdt_outcome *outcome)
+{
+	if (!outcome->variants) {
+		outcome->variants = json_array();
+		outcome->calls = json_object();
+	}
+	add_variants(journal, outcome->variants);
+	for (size_t i = 1; i < RDT_JOURNAL_PHRASES; i++)
+		if (rdt_load(&journal->calls[i].succeeded) || rdt_load(&journal->calls[i].failures))
+			add_call(journal, i, outcome->calls);
+}
+
+static const char *find_futile_call(const json_t *workload, json_t *calls)
+{
+	static char reason[200];
+	const char *name;
+	json_t *call;
+
+	json_object_foreach(calls, name, call) {
+		const char *error =
+			json_string_value(json_array_get(json_object_get(call, "errors"), 0));
+
+		if (rdt_json_get_bool(call, "succeeded") ||
+		    rdt_json_get_count(call, "failures") < CONCLUSIVE_FAILURES ||
+		    rdt_json_is(workload, "always_refused", name))
+			continue;
+		snprintf(reason, sizeof(reason), "every %s failed (%s), so this proves nothing",
+			 name, error ? error : "unknown error");
+		return reason;
+	}
+	return NULL;
+}
+
+const char *rdt_evidence_lacking(const json_t *workload, const struct rdt_outcome *outcome)
+{
+	const char *futile = find_futile_call(workload, outcome->calls);
+
+	if (futile)
+		return futile;
+	if (!outcome->operations)
+		return "no operation was done, so this proves nothing";
+	if (rdt_json_get_bool(workload, "races") && !outcome->overlaps)
+		return "the racing operations never overlapped, so this proves nothing";
+	if (rdt_json_get_bool(workload, "completions") && !outcome->exactly_once)
+		return "no work was promised exactly one callback, so this proves nothing";
+	return NULL;
+}
