@@ -23,20 +23,31 @@ static bool mentions_object(const struct rdt_draft *draft, const struct rdt_caus
 	return false;
 }
 
-/* The allocator reuses addresses, so where both say who freed the object, that decides. */
-static bool same_object(const struct rdt_draft *draft, const struct rdt_cause *cause)
+/*
+ * The allocator reuses addresses, so objects that were freed in different places differ. And one
+ * function frees every QP, so the same free is the same bug only with the same use or object.
+ */
+static bool same_bug(const struct rdt_draft *draft, const struct rdt_cause *cause)
 {
-	if (cause->freed_in && draft->freed_in)
-		return strcmp(cause->freed_in, draft->freed_in) == 0;
-	return mentions_object(draft, cause);
+	if (!cause->freed_in || !draft->freed_in)
+		return mentions_object(draft, cause);
+	return strcmp(cause->freed_in, draft->freed_in) == 0 &&
+	       (strcmp(cause->signature, draft->signature) == 0 || mentions_object(draft, cause));
 }
 
-static const struct rdt_cause *find_cause(const struct rdt_causes *causes,
-					  const struct rdt_draft *draft)
+static const struct rdt_cause *find_cause(struct rdt_causes *causes, const struct rdt_draft *draft)
 {
 	for (size_t i = 0; i < RDT_MAX_CAUSES; i++) {
-		if (same_object(draft, &causes->ring[i]))
-			return &causes->ring[i];
+		struct rdt_cause *cause = &causes->ring[i];
+
+		if (!same_bug(draft, cause))
+			continue;
+		/* The bug has hit another object, which the next reports will be about. */
+		if (draft->object_size && !mentions_object(draft, cause)) {
+			cause->object_start = draft->object_start;
+			cause->object_size = draft->object_size;
+		}
+		return cause;
 	}
 	return causes->dead || draft->echo ? causes->latest : NULL;
 }

@@ -25,6 +25,8 @@ struct rdt_draft {
 	bool whole;
 	/* Other tasks and CPUs log parts of it. */
 	bool any_caller;
+	/* It may come from another machine. */
+	bool pasted;
 
 	/* The rest is for describe() to fill in. */
 	enum rdt_log_verdict verdict;
@@ -64,6 +66,9 @@ struct rdt_dialect {
 	 * be told from the lines of another CPU's report, which it is mixed with.
 	 */
 	bool (*stands_apart)(const char *line);
+	/* Optional. Whether @line is a whole report, which may come in the middle of another. */
+	bool (*interjects)(const char *line);
+	/* Leaves the signature NULL if the lines turn out to be no report. */
 	void (*describe)(struct rdt_draft *draft, struct rdt_symbols *symbols);
 };
 

@@ -1,6 +1,8 @@
 /* Where the reports in a kernel's log begin and end, and which kind each is. */
 #include <string.h>
 
+#include "harness/logs/device_report.h"
+#include "harness/logs/kernel_names.h"
 #include "harness/logs/kernel_report.h"
 #include "harness/logs/kernel_trace.h"
 #include "harness/logs/lines.h"
@@ -10,7 +12,7 @@
 
 enum ending {
 	AT_ONCE,
-	/* At a line of "=". */
+	/* At a line of "=", or at restrack's own. */
 	AT_RULE,
 	/* With the call trace. */
 	AFTER_TRACE,
@@ -33,6 +35,7 @@ struct kind {
 
 #define WARNING_LINES "WARNING: CPU: * at *|WARNING: * at *, CPU#*"
 #define OOPS_LINES "Oops: *|*: 0* [#*]*|Internal error: *"
+#define ELISIONS "...*|[...]|[..]|(...)|<snip>|[snip]"
 
 /* A report is of the first kind here that one of its lines begins. */
 static const struct kind kinds[] = {
@@ -91,6 +94,20 @@ static const struct kind kinds[] = {
 	{ "unregister_netdevice: waiting for *", AT_ONCE, rdt_describe_message,
 	  "netdev-reference-leak",
 	  "A network device cannot go, because a reference to it is held" },
+	{ "*cm_destroy_id_wait_timeout: cm_id=*", AT_ONCE, rdt_describe_cm_timeout,
+	  "cm-destroy-timeout", "A CM id cannot be destroyed, because a reference to it is held" },
+	{ "*BUG: RESTRACK detected leak*", AT_RULE, rdt_describe_restrack_leak, "restrack-leak",
+	  "An RDMA device was removed with objects still allocated" },
+	{ "*DMAR: [DMA *Request device *|*AMD-Vi: Event logged [IO_PAGE_FAULT *|"
+	  "*arm-smmu-v3 *: event: F_* client: *",
+	  AT_ONCE, rdt_describe_device_fault, "iommu-fault", "The IOMMU refused a device's DMA" },
+	{ "* timeout. Will cause a leak of a command resource*", AT_ONCE,
+	  rdt_describe_firmware_timeout, "firmware-timeout",
+	  "A device's firmware did not answer a command" },
+	{ "*: Health issue observed, *|*: device's health compromised*", AT_ONCE,
+	  rdt_describe_device_fault, "firmware-error", "A device's firmware has failed" },
+	{ "*kmemleak: * new suspected memory leaks*", AT_ONCE, rdt_describe_kmemleak, "kmemleak",
+	  "Kmemleak suspects leaks, and does not say here whose" },
 
 	{ "list_add corruption*|list_del corruption*|list_add double add*", AT_END_MARK,
 	  rdt_describe_call_trace, "list-corruption", "A linked list was found corrupt" },
@@ -99,10 +116,11 @@ static const struct kind kinds[] = {
 	{ "refcount_t: *", AT_END_MARK, rdt_describe_refcount, "refcount",
 	  "A reference count went wrong" },
 	{ "BUG: kernel NULL pointer dereference*|KASAN: null-ptr-deref in range*|"
-	  "Unable to handle kernel NULL pointer*",
+	  "Unable to handle kernel NULL pointer*|BUG: Kernel NULL pointer dereference*",
 	  AT_END_MARK, rdt_describe_call_trace, "null-dereference",
 	  "The kernel followed a NULL pointer" },
-	{ "BUG: unable to handle *|*general protection fault*[#*|Unable to handle kernel paging*",
+	{ "BUG: unable to handle *|*general protection fault*[#*|Unable to handle kernel paging*|"
+	  "BUG: Unable to handle kernel *",
 	  AT_END_MARK, rdt_describe_call_trace, "bad-pointer",
 	  "The kernel followed a bad pointer" },
 	{ "BUG: *stack guard page was hit*", AT_END_MARK, rdt_describe_stall, "stack-overflow",
@@ -127,6 +145,30 @@ static const void *begins(const char *line)
 	return NULL;
 }
 
+static bool interjects(const char *line)
+{
+	const struct kind *kind = begins(line);
+
+	return kind && kind->ending == AT_ONCE;
+}
+
+/* Whether the draft's stack was edited out, and @line is the title of the next report. */
+static bool was_trimmed(const struct rdt_draft *draft, const char *line)
+{
+	const char *title = rdt_lines_find(&draft->lines, WARNING_LINES "|" OOPS_LINES);
+	struct rdt_frame site;
+	struct rdt_frame next;
+
+	if (!title)
+		return false;
+	if (rdt_lines_find(&draft->lines, ELISIONS))
+		return true;
+	site = rdt_warning_site(title);
+	next = rdt_warning_site(line);
+	return rdt_is_rdma_function(site.function) && rdt_is_rdma_function(next.function) &&
+	       strcmp(site.function, next.function) != 0;
+}
+
 /* Whether a line that could begin a report of kind @next is only the next step of this one. */
 static bool leads_to(const struct rdt_draft *draft, const struct kind *next, const char *line)
 {
@@ -138,7 +180,7 @@ static bool leads_to(const struct rdt_draft *draft, const struct kind *next, con
 	if (kind->describe == rdt_describe_slab_corruption)
 		return rdt_line_matches(line, WARNING_LINES "|" RDT_CUT_LINE) ||
 		       (next == kind && !draft->frames_seen);
-	if (kind->ending != AT_END_MARK || draft->frames_seen)
+	if (kind->ending != AT_END_MARK || draft->frames_seen || was_trimmed(draft, line))
 		return false;
 	return next->ending == AT_END_MARK ||
 	       (draft->lines.count == 1 && next->describe == rdt_describe_kernel_ubsan);
@@ -154,7 +196,8 @@ static enum rdt_line_role place_inside(struct rdt_draft *draft, const char *line
 	const struct kind *kind = draft->kind;
 
 	if (kind->ending == AT_RULE)
-		return rdt_line_matches(line, "==========*") ? RDT_LINE_LAST : RDT_LINE_INSIDE;
+		return rdt_line_matches(line, "==========*|restrack: -----*") ? RDT_LINE_LAST :
+										RDT_LINE_INSIDE;
 	if (rdt_line_matches(line, "---[ end *|Kernel Offset: *"))
 		return RDT_LINE_LAST;
 	if (kind->ending == AFTER_LOCKS && rdt_line_matches(line, "#*, at: *"))
@@ -234,4 +277,10 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	kind->describe(draft, &title);
 }
 
-const struct rdt_dialect rdt_kernel_dialect = { begins, place, is_slab_dump, describe };
+const struct rdt_dialect rdt_kernel_dialect = {
+	.begins = begins,
+	.place = place,
+	.stands_apart = is_slab_dump,
+	.interjects = interjects,
+	.describe = describe,
+};

@@ -8,7 +8,8 @@
 
 static const char rdma_prefixes[] =
 	"ib_* rdma_* rxe_* siw_* iw_* iwcm_* iwpm_* cm_* cma_* ucma_* uverbs_* uobj_* nldev_* "
-	"roce_* umad_* ibnl_* ipoib_* *_ib_* irdma_* erdma_* bnxt_re_* c4iw_* hns_roce_* rvt_*";
+	"roce_* umad_* ibnl_* ipoib_* *_ib_* irdma_* erdma_* bnxt_re_* c4iw_* hns_roce_* rvt_* "
+	"mlx5r_* efa_* hfi1_* qedr_* ocrdma_* pvrdma_* mthca_*";
 
 /* Functions of the RDMA core, rxe and siw that have no prefix, and take part in teardown. */
 static const char rdma_others[] =
@@ -65,6 +66,18 @@ bool rdt_is_rdma_function(const char *name)
 bool rdt_is_rdma_module(const char *name)
 {
 	return rdt_matches(name, "ib_* iw_* *_ib *rdma* siw bnxt_re efa hfi1 hns_roce* qedr");
+}
+
+bool rdt_is_other_rdma_module(const char *name)
+{
+	return rdt_is_rdma_module(name) &&
+	       !rdt_matches(name, "ib_core ib_cm ib_uverbs ib_umad iw_cm rdma_cm rdma_ucm rdma_rxe "
+				  "siw rdmatorture*");
+}
+
+bool rdt_is_rdma_pci_driver(const char *name)
+{
+	return rdt_is_rdma_module(name) || rdt_matches(name, "mlx4_core mlx5_core");
 }
 
 bool rdt_is_accessor_function(const char *name)

@@ -36,8 +36,7 @@ void rdt_describe_call_trace(struct rdt_draft *draft, const struct rdt_kernel_ti
 	blame(draft, title->kind, title->what, SIGNATURE_DEPTH);
 }
 
-/* The function of "... at file.c:394 function+0x22c/0x270". Its name is empty if there is none. */
-static struct rdt_frame warning_site(const char *line)
+struct rdt_frame rdt_warning_site(const char *line)
 {
 	struct rdt_frame site = { .significant = true };
 	const char *end = strstr(line, "+0x");
@@ -51,13 +50,15 @@ static struct rdt_frame warning_site(const char *line)
 /* Two CPUs that warn at once mix their lines. A stack that starts elsewhere is not this one's. */
 void rdt_describe_warning(struct rdt_draft *draft, const struct rdt_kernel_title *title)
 {
-	struct rdt_frame site = warning_site(title->line);
+	struct rdt_frame site = rdt_warning_site(title->line);
 	RDT_AUTOFREE char *innermost = rdt_trace_name(main_trace(draft), 1);
 
 	/* A body with no title is the rest of another CPU's warning. */
 	draft->echo |=
 		rdt_line_matches(title->line, RDT_CUT_LINE) && (draft->whole || draft->frames_seen);
-	if (rdt_is_rdma_function(site.function) && strcmp(innermost, site.function) != 0)
+	draft->touches_rdma |= rdt_is_rdma_function(site.function);
+	if ((rdt_is_rdma_function(site.function) && strcmp(innermost, site.function) != 0) ||
+	    (*site.function && !draft->traces.count))
 		rdt_draft_blame(draft, &(struct rdt_trace){ .frames = &site, .count = 1 }, 1,
 				title->kind, title->what);
 	else
@@ -128,7 +129,7 @@ void rdt_describe_debug_object(struct rdt_draft *draft, const struct rdt_kernel_
 static bool has_rdma_function(const struct rdt_trace *trace)
 {
 	for (size_t i = 0; trace && i < trace->count; i++) {
-		if (trace->frames[i].significant && rdt_is_rdma_function(trace->frames[i].function))
+		if (trace->frames[i].significant && rdt_is_blamable_frame(&trace->frames[i]))
 			return true;
 	}
 	return false;
@@ -208,16 +209,25 @@ void rdt_describe_kfence(struct rdt_draft *draft, const struct rdt_kernel_title 
 	note_object(draft, number_after(object, ": ", 16), number_after(object, "size=", 10));
 }
 
+/* CONFIG_RANDOM_KMALLOC_CACHES picks "kmalloc-rnd-07-2k" or another anew at each boot. */
+static char *plain_cache_name(const char *text)
+{
+	RDT_AUTOFREE char *name = rdt_format("%.*s", (int)strcspn(text, " "), text);
+
+	if (rdt_matches(name, "kmalloc-rnd-*-*"))
+		return rdt_format("kmalloc%s", strrchr(name, '-'));
+	return rdt_format("%s", name);
+}
+
 /* Without slub_debug=U, all that is known of a damaged object is its cache. */
 static void blame_cache(struct rdt_draft *draft, const char *kind, const char *what)
 {
 	const char *line = rdt_lines_find(&draft->lines, "BUG * (*");
-	const char *cache = line ? line + strlen("BUG ") : RDT_UNKNOWN;
-	int length = (int)strcspn(cache, " ");
+	RDT_AUTOFREE char *cache = plain_cache_name(line ? line + strlen("BUG ") : RDT_UNKNOWN);
 
 	draft->bystander = true;
-	draft->signature = rdt_format("%s in %.*s", kind, length, cache);
-	draft->headline = rdt_format("%s (%s) in %.*s.", what, kind, length, cache);
+	draft->signature = rdt_format("%s in %s", kind, cache);
+	draft->headline = rdt_format("%s (%s) in %s.", what, kind, cache);
 	rdt_strings_add(&draft->details, "The stack is only that of the task that noticed. "
 					 "A KASAN kernel shows who did it.");
 }

@@ -15,6 +15,9 @@ struct rdt_kernel_title {
 	const char *what;
 };
 
+/* The function of "... at file.c:394 function+0x22c/0x270". Its name is empty if there is none. */
+struct rdt_frame rdt_warning_site(const char *line);
+
 /* The draft comes with its traces. */
 typedef void rdt_kernel_describer(struct rdt_draft *draft, const struct rdt_kernel_title *title);
 

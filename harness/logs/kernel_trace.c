@@ -39,6 +39,9 @@ static const char headings[] =
 	"* at 0x*:|* at 0x*):|Invalid free of *|-> #*|*ast *abled at*|Preemption disabled at:|"
 	"* at:|*is trying to *|but task is already holding*|* held by *";
 
+static const char workqueue_functions[] =
+	"process_one_work process_scheduled_works worker_thread pwq_* assign_work move_linked_works";
+
 /* "function+0x1a/0x90" */
 static const char *parse_offsets(const char *text, struct printed_frame *printed)
 {
@@ -81,6 +84,15 @@ static const char *skip_frame_prefix(const char *text, struct printed_frame *pri
 		printed->exact = true;
 		return text + strlen("RIP: 0010:");
 	}
+	/* ppc64: "NIP [address] ", "LR [address] " and "[stack] [address] ". */
+	if (rdt_line_matches(text, "NIP [*] *|LR [*] *")) {
+		printed->exact = *text == 'N';
+		return rdt_after(text, "] ");
+	}
+	if (rdt_line_matches(text, "[c*] [*] *")) {
+		printed->unreliable = rdt_ends_with(text, "(unreliable)");
+		return rdt_after(rdt_after(text, "] ["), "] ");
+	}
 	if (lock_site)
 		text = lock_site;
 	if (rdt_starts_with(text, "[<"))
@@ -112,6 +124,13 @@ bool rdt_is_kernel_frame(const char *line)
 	struct printed_frame printed;
 
 	return parse_frame(line, &printed);
+}
+
+bool rdt_is_blamable_frame(const struct rdt_frame *frame)
+{
+	return rdt_is_rdma_function(frame->function) ||
+	       (rdt_is_other_rdma_module(frame->module) &&
+		!rdt_is_plumbing_function(frame->function));
 }
 
 bool rdt_is_rdma_frame(const struct rdt_frame *frame)
@@ -218,17 +237,52 @@ static bool choose_frames(struct rdt_trace *trace)
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct rdt_frame *frame = &trace->frames[i];
 
-		has_rdma_name |= frame->significant && rdt_is_rdma_function(frame->function);
+		has_rdma_name |= frame->significant && rdt_is_blamable_frame(frame);
 		has_rdma |= rdt_is_rdma_frame(frame);
 	}
 	for (size_t i = 0; i < trace->count; i++) {
 		struct rdt_frame *frame = &trace->frames[i];
 
-		frame->significant &= has_rdma_name ? rdt_is_rdma_function(frame->function) :
+		frame->significant &= has_rdma_name ? rdt_is_blamable_frame(frame) :
 						      !rdt_is_plumbing_function(frame->function);
 		frame->shown = has_rdma ? rdt_is_rdma_frame(frame) : frame->significant;
 	}
 	return has_rdma;
+}
+
+/* "Workqueue: queue handler [module] (description)", where the queue's name may be empty. */
+static struct rdt_frame work_handler(const char *line)
+{
+	struct printed_frame printed = { .frame.significant = true };
+	const char *end = line + strcspn(line, "[(");
+	const char *name;
+
+	parse_annotations(end, &printed);
+	while (end > line && end[-1] == ' ')
+		end--;
+	name = memrchr(line, ' ', (size_t)(end - line));
+	if (name)
+		rdt_frame_name(&printed.frame, name + 1, (size_t)(end - name - 1));
+	return printed.frame;
+}
+
+/* A work item that was freed or reused faults in the workqueue's code, with its handler on no
+ * stack. */
+static void add_work_handler(struct rdt_draft *draft)
+{
+	const char *line = rdt_lines_find(&draft->lines, "Workqueue: *");
+	struct rdt_frame handler = work_handler(line ? line : "");
+
+	for (size_t i = 0; i < draft->traces.count && rdt_is_blamable_frame(&handler); i++) {
+		struct rdt_trace *trace = &draft->traces.items[i];
+		RDT_AUTOFREE char *innermost = rdt_trace_name(trace, 1);
+
+		if (strcmp(trace->heading, RDT_CALL_TRACE) == 0 &&
+		    rdt_matches(innermost, workqueue_functions)) {
+			rdt_trace_add(trace, &handler);
+			draft->touches_rdma |= choose_frames(trace);
+		}
+	}
 }
 
 /* After a jump to a bad address the kernel cannot unwind, and marks every frame with "?". */
@@ -257,4 +311,5 @@ void rdt_kernel_traces_collect(struct rdt_draft *draft, struct rdt_symbols *symb
 		take_line(&collector, draft->lines.items[i]);
 	for (size_t i = 0; i < draft->traces.count; i++)
 		draft->touches_rdma |= choose_frames(&draft->traces.items[i]);
+	add_work_handler(draft);
 }

@@ -16,6 +16,9 @@ bool rdt_is_kernel_frame(const char *line);
  */
 void rdt_kernel_traces_collect(struct rdt_draft *draft, struct rdt_symbols *symbols, bool sampled);
 
+/* RDMA code that a signature may name. */
+bool rdt_is_blamable_frame(const struct rdt_frame *frame);
+
 /* By its name, its module or its source file. */
 bool rdt_is_rdma_frame(const struct rdt_frame *frame);
 

@@ -6,12 +6,42 @@
 
 #define MAX_SLUG_WORDS 10
 
+#define COLOUR_SEQUENCE "\033["
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 void rdt_copy_span(char *buffer, size_t size, const char *text, size_t length)
 {
 	if (length >= size)
 		length = size - 1;
 	memcpy(buffer, text, length);
 	buffer[length] = '\0';
+}
+
+void rdt_line_clean(char *line, size_t length)
+{
+	char *end = line;
+
+	line[length] = '\0';
+	for (size_t i = 0; i < length; i++) {
+		unsigned char byte = (unsigned char)line[i];
+
+		if (byte == '\t' || (byte >= ' ' && byte <= '~')) {
+			*end++ = (char)byte;
+		} else if (rdt_starts_with(&line[i], COLOUR_SEQUENCE)) {
+			i += 2 + strspn(&line[i + 2], RDT_DIGITS ";");
+		} else if (rdt_starts_with(&line[i], BYTE_ORDER_MARK)) {
+			i += 2;
+		} else if (rdt_starts_with(&line[i], NO_BREAK_SPACE)) {
+			*end++ = ' ';
+			i++;
+		} else if (byte > '~') {
+			*end++ = '?';
+		}
+	}
+	while (end > line && isblank((unsigned char)end[-1]))
+		end--;
+	*end = '\0';
 }
 
 const char *rdt_skip_spaces(const char *text)

@@ -4,6 +4,8 @@
 
 #include "harness/util/text.h"
 
+#define RDT_MAX_LINE_BYTES 4608
+
 #define RDT_DIGITS "0123456789"
 #define RDT_HEX_DIGITS RDT_DIGITS "abcdef"
 #define RDT_NAME_CHARACTERS RDT_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -11,6 +13,12 @@
 /* Copies @length characters into an array, or as many as fit. */
 #define RDT_COPY_SPAN(array, text, length) rdt_copy_span(array, sizeof(array), text, length)
 void rdt_copy_span(char *buffer, size_t size, const char *text, size_t length);
+
+/*
+ * Drops colour sequences and trailing space, and leaves only printable ASCII and tabs. @line has
+ * room for a terminator after its @length bytes.
+ */
+void rdt_line_clean(char *line, size_t length);
 
 const char *rdt_skip_spaces(const char *text);
 const char *rdt_base_name(const char *path);

@@ -1,6 +1,5 @@
 #include "harness/logs/reader.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,14 +8,10 @@
 #include "harness/logs/lines.h"
 #include "harness/logs/prefix.h"
 
-#define MAX_LINE_BYTES 4608
 #define MAX_REPORT_LINES 1000
 #define MAX_REPORT_BYTES (256 * 1024)
 #define MAX_OPEN_REPORTS 4
 
-#define COLOUR_SEQUENCE "\033["
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define ESCAPED_NEWLINE "\\x0a"
 
 /* In progress while its draft has a kind. Tasks that report at once interleave their lines. */
@@ -34,8 +29,11 @@ struct rdt_log_reader {
 	rdt_log_handler *handler;
 	void *context;
 
-	char line[MAX_LINE_BYTES];
+	char line[RDT_MAX_LINE_BYTES];
 	size_t line_length;
+	/* Of the latest line. */
+	char caller[RDT_CALLER_BYTES];
+	bool pasted;
 
 	struct open_report open[MAX_OPEN_REPORTS];
 	struct rdt_causes causes;
@@ -44,9 +42,15 @@ struct rdt_log_reader {
 struct rdt_log_reader *rdt_log_reader_open(enum rdt_log_source source, struct rdt_symbols *symbols,
 					   rdt_log_handler *handler, void *context)
 {
+	static const struct rdt_dialect *const dialects[] = {
+		[RDT_LOG_WORKER] = &rdt_worker_dialect,
+		[RDT_LOG_KERNEL] = &rdt_kernel_dialect,
+		[RDT_LOG_PASTED_KERNEL] = &rdt_kernel_dialect,
+	};
 	struct rdt_log_reader *reader = rdt_alloc(sizeof(*reader));
 
-	reader->dialect = source == RDT_LOG_KERNEL ? &rdt_kernel_dialect : &rdt_worker_dialect;
+	reader->dialect = dialects[source];
+	reader->pasted = source == RDT_LOG_PASTED_KERNEL;
 	reader->symbols = symbols;
 	reader->handler = handler;
 	reader->context = context;
@@ -101,8 +105,10 @@ static void finish_report(struct rdt_log_reader *reader, struct open_report *rep
 
 	if (!draft->kind)
 		return;
+	draft->pasted = reader->pasted;
 	reader->dialect->describe(draft, reader->symbols);
-	hand_over(reader, draft);
+	if (draft->signature)
+		hand_over(reader, draft);
 	rdt_draft_clear(draft);
 	*report = (struct open_report){ 0 };
 }
@@ -168,6 +174,13 @@ static void take_message(struct rdt_log_reader *reader, const char *caller, cons
 	struct open_report *report = report_of(reader, caller, apart);
 	const void *kind;
 
+	if (reader->dialect->interjects && reader->dialect->interjects(message)) {
+		struct open_report alone = { .draft.kind = reader->dialect->begins(message) };
+
+		continue_report(reader, &alone, message);
+		finish_report(reader, &alone);
+		return;
+	}
 	if (report && !interleaves(reader, report, message, apart) &&
 	    continue_report(reader, report, message))
 		return;
@@ -181,42 +194,19 @@ static void take_message(struct rdt_log_reader *reader, const char *caller, cons
 	continue_report(reader, report, message);
 }
 
-/* Drops colour sequences and trailing space, and leaves only printable ASCII and tabs. */
-static void clean_line(char *line, size_t length)
-{
-	char *end = line;
-
-	line[length] = '\0';
-	for (size_t i = 0; i < length; i++) {
-		unsigned char byte = (unsigned char)line[i];
-
-		if (byte == '\t' || (byte >= ' ' && byte <= '~')) {
-			*end++ = (char)byte;
-		} else if (rdt_starts_with(&line[i], COLOUR_SEQUENCE)) {
-			i += 2 + strspn(&line[i + 2], RDT_DIGITS ";");
-		} else if (rdt_starts_with(&line[i], BYTE_ORDER_MARK)) {
-			i += 2;
-		} else if (rdt_starts_with(&line[i], NO_BREAK_SPACE)) {
-			*end++ = ' ';
-			i++;
-		} else if (byte > '~') {
-			*end++ = '?';
-		}
-	}
-	while (end > line && isblank((unsigned char)end[-1]))
-		end--;
-	*end = '\0';
-}
-
 static void take_line(struct rdt_log_reader *reader)
 {
 	struct rdt_log_line line;
 
-	clean_line(reader->line, reader->line_length);
+	rdt_line_clean(reader->line, reader->line_length);
 	reader->line_length = 0;
 	rdt_log_line_parse(reader->line, &line);
 	if (line.from_userspace)
 		return;
+	/* dmesg indents the later lines of a message, and does not repeat the caller. */
+	if (!*line.caller && *line.message == ' ')
+		memcpy(line.caller, reader->caller, sizeof(line.caller));
+	memcpy(reader->caller, line.caller, sizeof(line.caller));
 	for (char *end; line.record && (end = strstr(line.message, ESCAPED_NEWLINE));) {
 		*end = '\0';
 		take_message(reader, line.caller, line.message);

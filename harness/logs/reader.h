@@ -21,6 +21,8 @@ enum rdt_log_source {
 	RDT_LOG_WORKER,
 	/* A console, dmesg, or records read from /dev/kmsg. */
 	RDT_LOG_KERNEL,
+	/* The rest are for paste.h. The kernel's log of what may be another machine. */
+	RDT_LOG_PASTED_KERNEL,
 };
 
 enum rdt_log_verdict {

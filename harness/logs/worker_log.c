@@ -117,4 +117,6 @@ static void describe(struct rdt_draft *draft, struct rdt_symbols *symbols)
 	kind->describe(draft, rdt_skip_spaces(draft->lines.items[0]));
 }
 
-const struct rdt_dialect rdt_worker_dialect = { begins, place, NULL, describe };
+const struct rdt_dialect rdt_worker_dialect = { .begins = begins,
+						.place = place,
+						.describe = describe };

@@ -1,5 +1,9 @@
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "harness/logs/device_report.h"
 #include "harness/logs/spinner.h"
 #include "tests/unit/logs/sample.h"
 
@@ -237,6 +241,143 @@ static void a_task_dump_is_no_part_of_an_unfinished_report(void **state)
 	assert_reads_as(RDT_LOG_KERNEL, log, FOUND "hung-task in unknown");
 }
 
+static void assert_sample(const char *name, const char *expected)
+{
+	RDT_AUTOFREE char *log = load_sample(name);
+
+	assert_reads_as(RDT_LOG_KERNEL, log, expected);
+}
+
+static void an_oops_inside_a_slab_dump_comes_first(void **state)
+{
+	(void)state;
+	assert_sample("captured/6.12/slab-dump-and-oops",
+		      FOUND "bad-pointer in rxe_get_av<rxe_requester");
+}
+
+static void a_continuation_line_has_the_caller_of_the_line_before(void **state)
+{
+	(void)state;
+	assert_sample("composed/caller-id-continuation",
+		      FOUND "lock-cycle of &id_priv->handler_mutex and lock");
+}
+
+static void warnings_without_stacks_stay_apart(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/trimmed-warnings");
+	RDT_AUTOFREE char *adjacent = replace_all(log, "/0\n...\n", "/0\n");
+	const char *expected = FOUND "warning in rxe_sched_task | " FOUND
+				     "warning in do_work | " FOUND "refcount underflow in unknown";
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, log, expected);
+	assert_reads_as(RDT_LOG_KERNEL, adjacent, expected);
+}
+
+static void ppc64_frames_are_read(void **state)
+{
+	(void)state;
+	assert_sample("composed/ppc64-oops", FOUND "bad-pointer in cm_destroy_id<_destroy_id");
+}
+
+static void an_oops_in_the_workqueue_blames_the_handler(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/workqueue-names-handler");
+	RDT_AUTOFREE char *other =
+		replace_all(log, " cma_netevent_work_handler [rdma_cm]", "ib_wq vmstat_update");
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, log, FOUND "null-dereference in cma_netevent_work_handler");
+	assert_reads_as(RDT_LOG_KERNEL, other,
+			FOUND "null-dereference in process_one_work<worker_thread");
+}
+
+static void a_hardware_driver_is_known_by_its_module(void **state)
+{
+	(void)state;
+	assert_sample("composed/driver-with-unlisted-prefix",
+		      FOUND "null-dereference in mlx5r_umr_revoke_mr<destroy_qp_common");
+}
+
+static void a_random_kmalloc_cache_has_the_plain_name(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/slab-report-with-no-rdma");
+	RDT_AUTOFREE char *random = replace_all(log, "kmalloc-2k", "kmalloc-rnd-07-2k");
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, random, FOUND "write-after-free in kmalloc-2k");
+}
+
+static void another_use_of_another_object_is_another_finding(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/kasan-decoded");
+	RDT_AUTOFREE char *again = replace_all(log, "ffff8880", "ffff8881");
+	RDT_AUTOFREE char *later = replace_all(again, "cm_work_handler", "iwcm_deref_id");
+	RDT_AUTOFREE char *same_object = rdt_format("%s%s%s", log, again, later);
+	RDT_AUTOFREE char *other_object = rdt_format("%s%s", log, later);
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, same_object,
+			FOUND "use-after-free in cm_work_handler, freed in iw_destroy_cm_id");
+	assert_reads_as(RDT_LOG_KERNEL, other_object,
+			FOUND
+			"use-after-free in cm_work_handler, freed in iw_destroy_cm_id | " FOUND
+			"use-after-free in iwcm_deref_id, freed in iw_destroy_cm_id");
+}
+
+static void the_rdma_cores_own_complaints_are_reports(void **state)
+{
+	(void)state;
+	assert_sample("composed/cm-destroy-timeout", FOUND "cm-destroy-timeout");
+	assert_sample("composed/restrack-leak", FOUND "restrack-leak of QP");
+}
+
+static void only_an_rdma_devices_faults_are_findings(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("composed/iommu-fault");
+	RDT_AUTOFREE char *disk = replace_all(log, "mlx5_core", "nvme");
+
+	(void)state;
+	rdt_pci_devices = "/nonexistent";
+	assert_reads_as(RDT_LOG_KERNEL, log,
+			"set-aside: iommu-fault | " FOUND "iommu-fault in mlx5_core | " FOUND
+			"firmware-timeout of DESTROY_QP in mlx5_core | " FOUND
+			"firmware-error in mlx5_core | set-aside: kmemleak");
+	assert_reads_as(RDT_LOG_KERNEL, disk,
+			"set-aside: iommu-fault | set-aside: iommu-fault in nvme | "
+			"set-aside: firmware-timeout of DESTROY_QP in nvme | "
+			"set-aside: firmware-error in nvme | set-aside: kmemleak");
+}
+
+static void sysfs_tells_whose_an_intel_iommu_fault_is(void **state)
+{
+	char devices[] = "/tmp/rdt-pci-XXXXXX";
+	RDT_AUTOFREE char *device = rdt_format("%s/0000:3b:00.0", mkdtemp(devices));
+	RDT_AUTOFREE char *class = rdt_format("%s/infiniband", device);
+	struct reading reading;
+
+	(void)state;
+	assert_int_equal(mkdir(device, 0700) || mkdir(class, 0700), 0);
+	rdt_pci_devices = devices;
+	read_text(RDT_LOG_KERNEL,
+		  "DMAR: [DMA Read] Request device [3b:00.1] fault addr 0x1000\n"
+		  "DMAR: [DMA Read] Request device [3b:00.0] fault addr 0x1000\n",
+		  &reading);
+	rdt_pci_devices = "/nonexistent";
+	assert_int_equal(rmdir(class) || rmdir(device) || rmdir(devices), 0);
+	assert_findings(&reading, "set-aside: iommu-fault | " FOUND "iommu-fault");
+}
+
+static void a_one_line_report_does_not_end_another(void **state)
+{
+	RDT_AUTOFREE char *log = load_sample("captured/6.12/warn");
+	RDT_AUTOFREE char *mixed =
+		replace_all(log, " <TASK>\n", " <TASK>\nkmemleak: 1 new suspected memory leaks\n");
+
+	(void)state;
+	assert_reads_as(RDT_LOG_KERNEL, mixed, "set-aside: kmemleak | " WARNING);
+}
+
 static void assert_spinner(const char *log, const char *expected)
 {
 	struct rdt_symbols *symbols = rdt_symbols_open();
@@ -280,6 +421,18 @@ int main(void)
 		cmocka_unit_test(a_panic_folds_only_into_what_caused_it),
 		cmocka_unit_test(more_reports_about_one_object_are_one_finding),
 		cmocka_unit_test(another_object_freed_elsewhere_is_another_finding),
+		cmocka_unit_test(an_oops_inside_a_slab_dump_comes_first),
+		cmocka_unit_test(a_continuation_line_has_the_caller_of_the_line_before),
+		cmocka_unit_test(warnings_without_stacks_stay_apart),
+		cmocka_unit_test(ppc64_frames_are_read),
+		cmocka_unit_test(an_oops_in_the_workqueue_blames_the_handler),
+		cmocka_unit_test(a_hardware_driver_is_known_by_its_module),
+		cmocka_unit_test(a_random_kmalloc_cache_has_the_plain_name),
+		cmocka_unit_test(another_use_of_another_object_is_another_finding),
+		cmocka_unit_test(the_rdma_cores_own_complaints_are_reports),
+		cmocka_unit_test(only_an_rdma_devices_faults_are_findings),
+		cmocka_unit_test(sysfs_tells_whose_an_intel_iommu_fault_is),
+		cmocka_unit_test(a_one_line_report_does_not_end_another),
 		cmocka_unit_test(a_task_dump_is_no_part_of_an_unfinished_report),
 		cmocka_unit_test(a_task_dump_names_only_rdma_code_that_spins_on_a_lock),
 	};

@@ -1,0 +1,123 @@
+#include "harness/logs/device_report.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/logs/kernel_names.h"
+#include "harness/logs/lines.h"
+
+const char *rdt_pci_devices = "/sys/bus/pci/devices";
+
+/* Strings are empty where the line does not say. */
+struct device {
+	char driver[32];
+	char address[32];
+};
+
+void rdt_describe_cm_timeout(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	draft->touches_rdma = true;
+	rdt_describe_message(draft, title);
+}
+
+/* "restrack: User QP object allocated by worker is not freed" */
+void rdt_describe_restrack_leak(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	struct rdt_strings types = { 0 };
+	RDT_AUTOFREE char *names = NULL;
+
+	for (size_t i = 0; i < draft->lines.count; i++) {
+		const char *line = draft->lines.items[i];
+		const char *end = strstr(line, " object allocated by ");
+		const char *space = end ? memrchr(line, ' ', (size_t)(end - line)) : NULL;
+		char type[16];
+
+		if (!space)
+			continue;
+		RDT_COPY_SPAN(type, space + 1, (size_t)(end - space - 1));
+		if (rdt_strings_contain(&types, type))
+			continue;
+		rdt_strings_add(&types, "%s", type);
+		rdt_strings_add(&draft->details, "%s", line);
+	}
+	rdt_lines_sort(&types);
+	names = types.count ? rdt_lines_join(&types, " and ") : rdt_format(RDT_UNKNOWN);
+	rdt_strings_free(&types);
+	draft->touches_rdma = true;
+	draft->signature = rdt_format("%s of %s", title->kind, names);
+	draft->headline = rdt_format("%s: %s.", title->what, names);
+}
+
+/* "mlx5_core 0000:41:00.0: ...", "... device [3b:00.0] ..." or "... device=3b:00.0 ..." */
+static struct device device_of(const char *line)
+{
+	struct rdt_strings words = { 0 };
+	struct device device = { 0 };
+
+	rdt_strings_split(&words, line, " []=");
+	for (size_t i = 0; i < words.count && !*device.address; i++) {
+		const char *word = words.items[i];
+		bool names_driver = i && rdt_ends_with(word, ":");
+		size_t length = strlen(word) - names_driver;
+		RDT_AUTOFREE char *address = NULL;
+
+		if (word[strspn(word, RDT_HEX_DIGITS ":.")] || !rdt_matches(word, "*:*.*") ||
+		    word[length - 2] != '.')
+			continue;
+		address = rdt_format("%s%.*s", length == strlen("3b:00.0") ? "0000:" : "",
+				     (int)length, word);
+		RDT_COPY_SPAN(device.address, address, strlen(address));
+		if (names_driver)
+			RDT_COPY_SPAN(device.driver, words.items[i - 1],
+				      strlen(words.items[i - 1]));
+	}
+	rdt_strings_free(&words);
+	return device;
+}
+
+static bool has_rdma_device(const char *address)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/%s/infiniband", rdt_pci_devices, address);
+
+	return *address && access(path, F_OK) == 0;
+}
+
+static void blame_device(struct rdt_draft *draft, const struct rdt_kernel_title *title,
+			 const char *kind)
+{
+	struct device device = device_of(title->line);
+
+	/* A pasted log may come from another machine, of which our sysfs knows nothing. */
+	draft->touches_rdma = rdt_is_rdma_pci_driver(device.driver) ||
+			      (!draft->pasted && has_rdma_device(device.address));
+	draft->signature = rdt_format("%s%s%s", kind, *device.driver ? " in " : "", device.driver);
+	if (draft->touches_rdma || (draft->pasted && !*device.driver)) {
+		draft->headline = rdt_format("%s.", title->what);
+		return;
+	}
+	draft->verdict = RDT_LOG_SET_ASIDE;
+	draft->headline = rdt_format("%s. It is not known to be an RDMA device.", title->what);
+}
+
+void rdt_describe_device_fault(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	blame_device(draft, title, title->kind);
+}
+
+/* "...:(pid 77): DESTROY_QP(0x501) timeout. ..." */
+void rdt_describe_firmware_timeout(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	const char *found = rdt_after(title->line, "): ");
+	const char *command = found ? found : RDT_UNKNOWN;
+	RDT_AUTOFREE char *kind = rdt_format("%s of %.*s", title->kind,
+					     (int)strspn(command, RDT_NAME_CHARACTERS), command);
+
+	blame_device(draft, title, kind);
+}
+
+/* The line gives only a count, and not whose memory it is. */
+void rdt_describe_kmemleak(struct rdt_draft *draft, const struct rdt_kernel_title *title)
+{
+	draft->verdict = RDT_LOG_SET_ASIDE;
+	rdt_describe_message(draft, title);
+}
