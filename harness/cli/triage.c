@@ -10,7 +10,7 @@
 #include "harness/cli/flags.h"
 #include "harness/findings/known.h"
 #include "harness/findings/version.h"
-#include "harness/logs/reader.h"
+#include "harness/logs/paste.h"
 #include "harness/logs/suspects.h"
 #include "harness/util/exit_code.h"
 #include "harness/util/quote.h"
@@ -47,14 +47,36 @@ static const struct rdt_known_entry *find_known(const struct rdt_known_list *kno
 	return NULL;
 }
 
-static void print_standing(const struct rdt_log_report *report, const struct rdt_known_entry *entry,
-			   bool known)
+/* Why an equal signature does not show that the report is a known bug, or NULL if it does. */
+static const char *doubt_about(const struct rdt_log_report *report)
 {
+	const char *signature = report->signature;
+	bool kernel = report->invariant == RDT_KERNEL_REPORT;
+
+	if (report->bystander)
+		return "The report does not say who did the damage.";
+	if (kernel && !report->touches_rdma)
+		return "Nothing in the report ties it to RDMA.";
+	if (!strchr(signature, '<') && !strstr(signature, " and ") &&
+	    !strstr(signature, ", freed in ") && !rdt_starts_with(signature, "assert("))
+		return "The signature names one function at most, and other bugs can share it.";
+	if (kernel && !*report->kernel_release)
+		return "The log does not say which kernel it is from.";
+	return NULL;
+}
+
+static void print_standing(const struct rdt_log_report *report, const struct rdt_known_entry *entry,
+			   bool in_range)
+{
+	const char *doubt = doubt_about(report);
+
 	if (!entry) {
 		printf("Known:      no\n");
 		return;
 	}
-	if (known)
+	if (doubt)
+		printf("Known:      no, but it resembles %s", entry->name);
+	else if (in_range)
 		printf("Known:      yes, as %s", entry->name);
 	else
 		printf("Known:      not on %s, but as %s", report->kernel_release, entry->name);
@@ -63,6 +85,8 @@ static void print_standing(const struct rdt_log_report *report, const struct rdt
 	if (entry->rdma_core)
 		printf(", with rdma-core %s", entry->rdma_core);
 	printf("\n            %s\n            %s\n", entry->reason, entry->reference);
+	if (doubt)
+		printf("            %s\n", doubt);
 }
 
 static void add_detector(struct rdt_strings *command, const struct rdt_log_report *report)
@@ -90,10 +114,13 @@ static void print_command(const struct rdt_log_report *report, const struct rdt_
 {
 	struct rdt_strings command = { 0 };
 	struct rdt_strings workloads = { 0 };
+	bool other_program = !entry && rdt_is_other_programs(report);
 	RDT_AUTOFREE char *line = NULL;
 
 	if (entry)
 		rdt_strings_split(&workloads, entry->workloads, ", \t");
+	else if (other_program)
+		rdt_strings_split(&workloads, "--exec PROGRAM", " ");
 	else
 		rdt_suspect_workloads(report, &workloads);
 	rdt_strings_split(&command, "rdmatorture run", " ");
@@ -101,12 +128,15 @@ static void print_command(const struct rdt_log_report *report, const struct rdt_
 		rdt_strings_add(&command, "%s", workloads.items[i]);
 	rdt_strings_add(&command, "--stack");
 	rdt_strings_add(&command, "%s", stack);
-	add_detector(&command, report);
+	if (!other_program)
+		add_detector(&command, report);
 	rdt_strings_split(&command, "--duration 10m --stop-at-first", " ");
 	line = rdt_shell_join(command.items);
 	if (report->invariant == RDT_KERNEL_REPORT)
 		printf("Build:      rdmatorture kernel build --profile %s --source KERNEL_TREE\n",
 		       rdt_strings_contain(&command, "kcsan") ? "kcsan" : "kasan");
+	if (other_program)
+		printf("Note:       it is another program's; PROGRAM is the command that printed it\n");
 	printf("Try:        %s\n", line);
 	rdt_strings_free(&workloads);
 	rdt_strings_free(&command);
@@ -132,7 +162,7 @@ static void print_finding(struct triage *triage, const struct rdt_log_report *re
 	if (!entry && report->invariant == RDT_KERNEL_REPORT && !report->touches_rdma)
 		printf("Note:       no RDMA code is on its stacks\n");
 	print_command(report, entry, stack);
-	triage->new_finding |= !match;
+	triage->new_finding |= !match || doubt_about(report);
 }
 
 static void take_report(const struct rdt_log_report *report, void *context)
@@ -157,23 +187,18 @@ static void take_report(const struct rdt_log_report *report, void *context)
 static int read_log(struct triage *triage, const char *path)
 {
 	int fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-	struct rdt_log_reader *kernel;
-	struct rdt_log_reader *worker;
+	struct rdt_paste *paste;
 	char bytes[65536];
 	ssize_t length;
 	int err;
 
 	if (fd < 0)
 		return -errno;
-	kernel = rdt_log_reader_open(RDT_LOG_KERNEL, triage->symbols, take_report, triage);
-	worker = rdt_log_reader_open(RDT_LOG_WORKER, triage->symbols, take_report, triage);
-	while ((length = read(fd, bytes, sizeof(bytes))) > 0) {
-		rdt_log_reader_feed(kernel, bytes, (size_t)length);
-		rdt_log_reader_feed(worker, bytes, (size_t)length);
-	}
+	paste = rdt_paste_open(triage->symbols, take_report, triage);
+	while ((length = read(fd, bytes, sizeof(bytes))) > 0)
+		rdt_paste_feed(paste, bytes, (size_t)length);
 	err = length < 0 ? -errno : 0;
-	rdt_log_reader_close(kernel);
-	rdt_log_reader_close(worker);
+	rdt_paste_close(paste);
 	close(fd);
 	return err;
 }
@@ -241,7 +266,7 @@ static int triage_main(int argc, char **argv)
 		.description =
 			"Reads kernel and sanitizer reports from LOG, or from standard input. For each bug\n"
 			"it gives the signature, whether it is known, and a command that may reproduce it.\n"
-			"Exits 1 if one is new, and 2 if LOG holds no report.",
+			"Exits 1 unless all are known, and 2 if LOG holds no report.",
 		.examples = "rdmatorture triage mail.txt\n"
 			    "dmesg | rdmatorture triage --symbols ~/linux/build\n",
 		.flags = flags,

@@ -74,5 +74,7 @@ struct rdt_dialect {
 
 extern const struct rdt_dialect rdt_worker_dialect;
 extern const struct rdt_dialect rdt_kernel_dialect;
+extern const struct rdt_dialect rdt_headless_dialect;
+extern const struct rdt_dialect rdt_tool_dialect;
 
 #endif

@@ -46,6 +46,8 @@ struct rdt_log_reader *rdt_log_reader_open(enum rdt_log_source source, struct rd
 		[RDT_LOG_WORKER] = &rdt_worker_dialect,
 		[RDT_LOG_KERNEL] = &rdt_kernel_dialect,
 		[RDT_LOG_PASTED_KERNEL] = &rdt_kernel_dialect,
+		[RDT_LOG_HEADLESS] = &rdt_headless_dialect,
+		[RDT_LOG_TOOL] = &rdt_tool_dialect,
 	};
 	struct rdt_log_reader *reader = rdt_alloc(sizeof(*reader));
 

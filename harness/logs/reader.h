@@ -23,6 +23,10 @@ enum rdt_log_source {
 	RDT_LOG_KERNEL,
 	/* The rest are for paste.h. The kernel's log of what may be another machine. */
 	RDT_LOG_PASTED_KERNEL,
+	/* Kernel stacks that have lost their report's first line. */
+	RDT_LOG_HEADLESS,
+	/* The output of gdb, Helgrind or backtrace_symbols(). */
+	RDT_LOG_TOOL,
 };
 
 enum rdt_log_verdict {

@@ -1,5 +1,7 @@
 #include "harness/logs/suspects.h"
 
+#include <string.h>
+
 #include "harness/logs/lines.h"
 
 #define ENOUGH_WORKLOADS 3
@@ -37,13 +39,12 @@ static const struct {
 	{ "*_mcg *_mcg_* rxe_mcast_* *tach_mcast", "attach-vs-detach datagram-vs-destroy" },
 	{ "*_ah *_ah_*", "datagram-vs-destroy" },
 	{ "*rd_atomic*", "read-vs-depth" },
-	{ "rnr_nak_timer", "timer-vs-destroy" },
+	{ "rnr_nak_timer retransmit_timer", "timer-vs-destroy" },
 	{ "*async_event* *async_handler", "event-vs-destroy" },
 	{ "*_cq *_cq_* *comp_handler *_event_handler", "destroy-vs-callback" },
 	{ "rxe_resp* rxe_receiver *post_recv* flush_recv_* siw_rq* siw_proc_* siw_tcp_rx_*",
 	  "recv-vs-flush" },
-	{ "rxe_req* rxe_comp* rxe_sender *post_send* flush_send_* siw_sq* retransmit_timer",
-	  "send-vs-flush" },
+	{ "rxe_req* rxe_comp* rxe_sender *post_send* flush_send_* siw_sq*", "send-vs-flush" },
 	{ "*_qp *_qp_*", "send-vs-flush recv-vs-flush" },
 };
 
@@ -64,15 +65,24 @@ static bool mentions(const char *text, const char *patterns)
 	return found;
 }
 
+bool rdt_is_other_programs(const struct rdt_log_report *report)
+{
+	return report->invariant != RDT_KERNEL_REPORT && !strstr(report->text, "lib/core/") &&
+	       !strstr(report->text, "workloads/kit/") &&
+	       !strstr(report->text, "rdmatorture worker") &&
+	       !mentions(report->text, "rdt_* worker-address worker-thread worker-plain");
+}
+
 const char *rdt_suspect_stack(const struct rdt_log_report *report)
 {
 	const char *frames = report->account;
 
 	if (mentions(frames, "siw siw_* libsiw* iw_cm iw_*cm_* iwcm* cma_iw_*"))
 		return "siw";
-	if (mentions(frames, "rdma_rxe rxe_* librxe* ib_cm ib_umad* libibumad* cma_ib_*"))
+	if (mentions(frames,
+		     "rdma_rxe rxe_* librxe* ib_cm ib_umad* libibumad* cma_ib_* cm_destroy_id*"))
 		return "rxe";
-	if (report->invariant == RDT_KERNEL_REPORT ||
+	if (report->invariant == RDT_KERNEL_REPORT || rdt_is_other_programs(report) ||
 	    mentions(frames, "ibv_* libibverbs librdmacm ucma_* verbs"))
 		return "rxe,siw";
 	return "core";
@@ -93,11 +103,12 @@ static void follow_lead(const char *function, struct rdt_strings *workloads)
 	rdt_strings_free(&names);
 }
 
-/* An account names the functions of the signature first, then the rest, innermost first. */
+/* The function at fault leads: a signature names it first. The account has the callers. */
 void rdt_suspect_workloads(const struct rdt_log_report *report, struct rdt_strings *workloads)
 {
 	struct rdt_strings names = { 0 };
 
+	split_names(report->signature, &names);
 	split_names(report->account, &names);
 	for (size_t i = 0; i < names.count && workloads->count < ENOUGH_WORKLOADS; i++) {
 		if (rdt_matches(names.items[i], "*_*"))

@@ -5,6 +5,9 @@
 #include "harness/logs/reader.h"
 #include "harness/util/text.h"
 
+/* It comes from a program, and nothing in it is of the worker or the reference core. */
+bool rdt_is_other_programs(const struct rdt_log_report *report);
+
 /* "core", "rxe", "siw", or "rxe,siw" for code that both use. */
 const char *rdt_suspect_stack(const struct rdt_log_report *report);
 

@@ -108,6 +108,16 @@ static void name_after_module(struct rdt_frame *frame)
 	RDT_COPY_SPAN(frame->function, frame->module, strcspn(frame->module, library ? ".-" : ""));
 }
 
+void rdt_user_frame_weigh(struct rdt_frame *frame)
+{
+	if (!*frame->function)
+		name_after_module(frame);
+	frame->significant = *frame->function && !rdt_matches(frame->function, runtime_functions) &&
+			     !rdt_matches(frame->module, runtime_modules) &&
+			     !rdt_matches(frame->source, runtime_sources);
+	frame->shown = frame->significant;
+}
+
 bool rdt_user_frame_parse(const char *line, struct rdt_frame *frame)
 {
 	const char *text = skip_label(line);
@@ -121,11 +131,6 @@ bool rdt_user_frame_parse(const char *line, struct rdt_frame *frame)
 		text = skip_placeholders(text + strcspn(text, " "));
 	}
 	parse_place(text, frame);
-	if (!*frame->function)
-		name_after_module(frame);
-	frame->significant = *frame->function && !rdt_matches(frame->function, runtime_functions) &&
-			     !rdt_matches(frame->module, runtime_modules) &&
-			     !rdt_matches(frame->source, runtime_sources);
-	frame->shown = frame->significant;
+	rdt_user_frame_weigh(frame);
 	return true;
 }

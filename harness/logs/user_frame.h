@@ -28,5 +28,8 @@ bool rdt_raw_frame_parse(const char *line, struct rdt_raw_frame *raw);
 
 /* Frames of the C library, of sanitizers and of generic helpers come out as not significant. */
 bool rdt_user_frame_parse(const char *line, struct rdt_frame *frame);
+/* The last step of that: names a frame that has no symbol, and decides whether it is significant.
+ */
+void rdt_user_frame_weigh(struct rdt_frame *frame);
 
 #endif

@@ -75,7 +75,7 @@ static enum rdt_invariant thread_report_invariant(const char *kind)
 	return rdt_matches(kind, "use-of-an-invalid-mutex*") ? RDT_MEMORY_ERROR : RDT_DATA_RACE;
 }
 
-static void blame_race(struct rdt_draft *draft)
+void rdt_describe_race(struct rdt_draft *draft)
 {
 	const char *excuse = rdt_harmless_race(&draft->traces);
 
@@ -99,7 +99,7 @@ void rdt_describe_thread_report(struct rdt_draft *draft, const char *first_line)
 	if (rdt_matches(kind, "heap-use-after-free")) {
 		blame_use_and_free(draft, kind);
 	} else if (rdt_matches(kind, "data-race* race-on-*")) {
-		blame_race(draft);
+		rdt_describe_race(draft);
 	} else if (rdt_matches(kind, "lock-order-inversion")) {
 		draft->invariant = RDT_HANG;
 		rdt_draft_blame_all(draft, "Mutex * acquired here while holding *", SIGNATURE_DEPTH,

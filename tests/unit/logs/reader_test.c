@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "harness/logs/paste.h"
 #include "harness/logs/taint.h"
 #include "tests/unit/logs/sample.h"
 
@@ -123,6 +124,35 @@ static void a_report_without_end_is_cut_and_the_next_is_read(void **state)
 	assert_findings(&reading, "crash: stack-overflow in unknown | crash: assert(p) in f");
 }
 
+static void a_paste_may_end_at_any_byte(void **state)
+{
+	static const char *const names[] = {
+		"gdb-hang",	     "glibc-backtrace", "helgrind-race", "headless-trace",
+		"iommu-fault",	     "ppc64-oops",	"restrack-leak", "workqueue-names-handler",
+		"wrapped-hung-task",
+	};
+	struct rdt_symbols *symbols = rdt_symbols_open();
+
+	(void)state;
+	for (size_t i = 0; i < RDT_COUNT(names); i++) {
+		RDT_AUTOFREE char *name = rdt_format("composed/%s", names[i]);
+		RDT_AUTOFREE char *text = load_sample(name);
+		bool found = false;
+
+		for (size_t length = 0; length <= strlen(text); length++) {
+			struct reading reading = { 0 };
+			struct rdt_paste *paste = rdt_paste_open(symbols, collect, &reading);
+
+			rdt_paste_feed(paste, text, length);
+			rdt_paste_close(paste);
+			found = reading.reports;
+			rdt_strings_free(&reading.findings);
+		}
+		assert_true(found);
+	}
+	rdt_symbols_close(symbols);
+}
+
 static void taint_is_decoded(void **state)
 {
 	uint64_t siw_loaded = 1 << 12 | 1 << 13;
@@ -145,6 +175,7 @@ int main(void)
 		cmocka_unit_test(interleaved_reports_are_told_apart),
 		cmocka_unit_test(a_report_comes_as_soon_as_it_ends_or_is_flushed),
 		cmocka_unit_test(a_report_without_end_is_cut_and_the_next_is_read),
+		cmocka_unit_test(a_paste_may_end_at_any_byte),
 		cmocka_unit_test(taint_is_decoded),
 	};
 

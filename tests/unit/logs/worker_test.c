@@ -121,6 +121,19 @@ static void notices_and_hang_stacks_are_no_reports(void **state)
 		"");
 }
 
+static void other_tools_output_is_no_report_in_a_run(void **state)
+{
+	static const char *const names[] = { "composed/gdb-hang", "composed/glibc-backtrace",
+					     "composed/helgrind-race" };
+
+	(void)state;
+	for (size_t i = 0; i < RDT_COUNT(names); i++) {
+		RDT_AUTOFREE char *log = load_sample(names[i]);
+
+		assert_reads_as(RDT_LOG_WORKER, log, "");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +144,7 @@ int main(void)
 		cmocka_unit_test(indirect_leaks_fold_unless_they_are_all_there_is),
 		cmocka_unit_test(a_sanitizer_that_cannot_start_is_no_finding),
 		cmocka_unit_test(notices_and_hang_stacks_are_no_reports),
+		cmocka_unit_test(other_tools_output_is_no_report_in_a_run),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
