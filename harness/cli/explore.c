@@ -10,6 +10,7 @@
 #include "harness/report/progress.h"
 #include "harness/run/catalog.h"
 #include "harness/util/interrupt.h"
+#include "harness/util/sanitizer_options.h"
 
 #define DEFAULT_DURATION_MS 10000
 #define DEFAULT_PREEMPTIONS 2
@@ -99,6 +100,7 @@ static enum rdt_exit_code search(struct rdt_quest *quest, const struct wishes *w
 
 	fill_defaults(quest, wishes);
 	rdt_interrupt_catch();
+	rdt_sanitizer_options_confine(wishes->program != NULL);
 	code = aim(quest, wishes);
 	if (code == RDT_EXIT_CLEAN)
 		code = rdt_recorder_open(wishes->out, argv, known, &recorder);

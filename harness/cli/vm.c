@@ -11,6 +11,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/flags.h"
 #include "harness/guest/guest.h"
+#include "harness/logs/reader.h"
 #include "harness/util/clock.h"
 #include "harness/util/files.h"
 #include "harness/util/interrupt.h"
@@ -30,11 +31,14 @@ struct request {
 	struct rdt_strings command;
 	bool shell;
 	bool console;
+	bool fail_on_report;
 };
 
 struct session {
 	const struct request *request;
 	struct rdt_guest *guest;
+	struct rdt_log_reader *reader;
+	bool reported;
 	bool interrupted;
 	struct rdt_stopwatch grace;
 	/* What to say, with the console's tail, once the terminal is ours again. */
@@ -65,6 +69,18 @@ static void adjust_environment(void)
 		setenv("TMPDIR", "/tmp", 1);
 }
 
+static void take_report(const struct rdt_log_report *report, void *context)
+{
+	struct session *session = context;
+
+	if (report->verdict != RDT_LOG_FINDING || report->follow_on ||
+	    !session->request->fail_on_report)
+		return;
+	rdt_complain("the kernel reported: %s", report->signature);
+	print_log(report->text);
+	session->reported = true;
+}
+
 static int conclude(struct session *session, const struct rdt_guest_event *event)
 {
 	if (event->taint != rdt_guest_facts(session->guest)->taint)
@@ -85,6 +101,7 @@ static int handle(struct session *session, const struct rdt_guest_event *event)
 			return RDT_STATUS_SIGNALLED + SIGPIPE;
 		return STILL_RUNNING;
 	case RDT_GUEST_KERNEL_LOG:
+		rdt_log_reader_feed(session->reader, event->text, event->length);
 		if (session->request->console)
 			print_log(event->text);
 		return STILL_RUNNING;
@@ -149,6 +166,7 @@ static int use_guest(const struct request *request, struct rdt_guest *guest)
 {
 	const struct rdt_guest_facts *facts = rdt_guest_facts(guest);
 	struct session session = { .request = request, .guest = guest };
+	struct rdt_symbols *symbols = rdt_symbols_open();
 	RDT_AUTOFREE char *tail = NULL;
 	int code;
 
@@ -158,14 +176,17 @@ static int use_guest(const struct request *request, struct rdt_guest *guest)
 		rdt_complain("no rxe0: %s", facts->why_no_rxe);
 	if (facts->why_no_siw)
 		rdt_complain("no siw0: %s", facts->why_no_siw);
+	session.reader = rdt_log_reader_open(RDT_LOG_KERNEL, symbols, take_report, &session);
 	code = run_command(&session);
+	rdt_log_reader_close(session.reader);
+	rdt_symbols_close(symbols);
 	if (session.trouble) {
 		tail = rdt_guest_console_tail(guest, TAIL_LINES);
 		rdt_complain("%s. The end of its console:", session.trouble);
 		print_log(tail);
 		free(session.trouble);
 	}
-	return code;
+	return session.reported ? RDT_EXIT_FINDING : code;
 }
 
 static void invite_gdb(const struct rdt_kernel *kernel, const char *socket)
@@ -234,6 +255,8 @@ static int parse(int argc, char **argv, struct request *request, bool *gdb)
 		{ "gdb", NULL, "wait for gdb before the kernel starts", .on = gdb },
 		{ "console", NULL, "show the kernel's log on standard error",
 		  .on = &request->console },
+		{ "fail-on-report", NULL, "exit 1 if the kernel reports a bug while COMMAND runs",
+		  .on = &request->fail_on_report },
 		{ "cpus", "N", "the guest's CPUs (default: the host's, from 2 to 4)",
 		  .number = &cpus, .min = 1, .max = 64 },
 		{ "memory", "MIB", "the guest's memory (default 2048)", .number = &memory_mib,

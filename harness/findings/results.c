@@ -397,6 +397,25 @@ static bool every_target_ran(const struct rdt_results *results)
 	return ran;
 }
 
+/* Another shard's passes make up neither for a stack that was missing, nor for a section. */
+static bool every_part_ran(const struct rdt_results *results)
+{
+	json_t *sections = json_object(), *run, *runs;
+	bool ran = true;
+	const char *name;
+	size_t i;
+
+	json_array_foreach(results->runs, i, run) {
+		ran &= !rdt_json_get_bool(run, "unavailable");
+		json_array_append(
+			rdt_json_ensure(sections, rdt_json_get_text(run, "section"), "[]"), run);
+	}
+	json_object_foreach(sections, name, runs)
+		ran &= rdt_json_find(runs, "verdict", "pass") != NULL;
+	json_decref(sections);
+	return ran;
+}
+
 bool rdt_results_lack_runs(const struct rdt_results *results)
 {
 	return !json_array_size(results->runs) && !json_object_get(results->start, "shard");
@@ -409,7 +428,8 @@ enum rdt_exit_code rdt_results_exit_code(const struct rdt_results *results)
 	if (!results->ended || json_array_size(results->errors) || rdt_results_lack_runs(results) ||
 	    rdt_json_find(results->runs, "verdict", "error"))
 		return RDT_EXIT_ERROR;
-	return every_target_ran(results) ? RDT_EXIT_CLEAN : RDT_EXIT_UNAVAILABLE;
+	return every_target_ran(results) && every_part_ran(results) ? RDT_EXIT_CLEAN :
+								      RDT_EXIT_UNAVAILABLE;
 }
 
 const char *rdt_results_verdict(const struct rdt_results *results)

@@ -7,14 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "harness/util/clock.h"
 #include "harness/util/process.h"
 #include "harness/util/quote.h"
 
 /* A serial port that is not read drops characters, so let the pipe hold any burst. */
 #define CONSOLE_PIPE_BYTES (1 << 20)
+#define LONGEST_STOP_MS 1000
 #define COMPLAINTS_MAX_BYTES 4096
 #define SEND_TIMEOUT_S 20
 
@@ -171,6 +174,21 @@ static bool is_drained(const struct rdt_machine *machine)
 	return true;
 }
 
+/* The guest's clock would jump, and its kernel would blame whatever it was running. */
+static void abort_if_stopped(struct rdt_machine *machine)
+{
+	siginfo_t child = { 0 };
+
+	if (machine->pid)
+		waitid(P_PID, (id_t)machine->pid, &child, WSTOPPED | WNOHANG | WNOWAIT);
+	if (!child.si_pid)
+		machine->stopped_at_ms = 0;
+	else if (!machine->stopped_at_ms)
+		machine->stopped_at_ms = rdt_now_ms();
+	else if (rdt_now_ms() - machine->stopped_at_ms > LONGEST_STOP_MS)
+		rdt_machine_abort(machine, "QEMU was stopped by a signal from outside");
+}
+
 int rdt_machine_listen(struct rdt_machine *machine, int other_fd, int timeout_ms)
 {
 	struct pollfd fds[RDT_STREAM_COUNT + 1];
@@ -189,6 +207,7 @@ int rdt_machine_listen(struct rdt_machine *machine, int other_fd, int timeout_ms
 		if (i < RDT_STREAM_COUNT)
 			read_stream(machine, (enum rdt_machine_stream)i);
 	}
+	abort_if_stopped(machine);
 	if (machine->pid && is_drained(machine) && rdt_process_ended(machine->pid, &status)) {
 		machine->pid = 0;
 		rdt_console_end(&machine->console);

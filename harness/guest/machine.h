@@ -25,6 +25,8 @@ struct rdt_machine {
 	struct rdt_console console;
 	/* QEMU's standard error. */
 	struct rdt_bytes complaints;
+	/* When it was first seen to be stopped; 0 while it runs. */
+	uint64_t stopped_at_ms;
 	/* Why we ended it, or NULL. A constant. */
 	const char *aborted;
 	/* Why it ended. Set once every stream has been read to its end. */

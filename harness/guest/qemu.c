@@ -24,6 +24,8 @@ static const char *const kernel_parameters[] = {
 	"unknown_nmi_panic panic_print=0x40",
 	/* What a stock kernel offers against races. */
 	"preempt=full kfence.sample_interval=100",
+	/* Or else one report, from anywhere, would be KASAN's last. */
+	"kasan_multi_shot",
 	/* A busy host makes the kernel distrust timers that are fine. */
 	"tsc=reliable no_timer_check",
 	/* Work that a throwaway guest can do without. */

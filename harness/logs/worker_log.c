@@ -28,6 +28,9 @@ static const struct kind kinds[] = {
 	  "*Sanitizer: failed to *suppressions*|*ERROR: Flag parsing failed*|"
 	  "*Sanitizer: ERROR: *|*Sanitizer: *out of memory*|*Sanitizer: *rss limit exhausted*",
 	  AT_ONCE, rdt_describe_sanitizer_failure },
+	{ "(urcu*) Unrecoverable error: Resource temporarily unavailable|"
+	  "(urcu*) Unrecoverable error: Cannot allocate memory",
+	  AFTER_ABORT, rdt_describe_exhaustion },
 	{ "*WARNING: ThreadSanitizer: * (pid=*", AT_SUMMARY, rdt_describe_thread_report },
 	{ "Direct leak of *|Indirect leak of *", AFTER_STACK, rdt_describe_leak },
 	{ "*ERROR: AddressSanitizer: *|*ERROR: ThreadSanitizer: *|"

@@ -52,6 +52,15 @@ static void blame_signal(struct rdt_draft *draft, const char *name)
 	retitle_first_trace(draft, "The thread that got the signal:");
 }
 
+void rdt_describe_exhaustion(struct rdt_draft *draft, const char *first_line)
+{
+	draft->verdict = RDT_LOG_HARNESS_FAILURE;
+	draft->invariant = RDT_CRASH;
+	draft->signature = rdt_format("out-of-resources");
+	draft->headline = rdt_format("The worker ran out of threads or memory: %s", first_line);
+	rdt_strings_add(&draft->details, "Raise \"ulimit -v\" and \"ulimit -u\".");
+}
+
 void rdt_describe_sanitizer_failure(struct rdt_draft *draft, const char *first_line)
 {
 	draft->verdict = RDT_LOG_HARNESS_FAILURE;

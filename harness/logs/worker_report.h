@@ -4,6 +4,7 @@
 
 #include "harness/logs/dialect.h"
 
+void rdt_describe_exhaustion(struct rdt_draft *draft, const char *first_line);
 void rdt_describe_sanitizer_failure(struct rdt_draft *draft, const char *first_line);
 /* Its accesses are the traces headed "...read of size ..." or "...write of size ...". */
 void rdt_describe_race(struct rdt_draft *draft);

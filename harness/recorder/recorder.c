@@ -170,6 +170,8 @@ size_t rdt_recorder_plan(struct rdt_recorder *recorder, const struct rdt_subject
 	put(facts, "sanitizer", rdt_json_text(subject->sanitizer ? subject->sanitizer : "none"));
 	put(facts, "threads", rdt_json_count(subject->threads));
 	put(facts, "seed", rdt_json_digits(subject->seed));
+	if (subject->section)
+		put(facts, "section", rdt_json_text(subject->section));
 	emit(recorder, "plan", facts);
 	return run;
 }
@@ -243,6 +245,8 @@ void rdt_recorder_outcome(struct rdt_recorder *recorder, size_t run,
 		put(facts, "known_entries",
 		    rdt_known_expected(recorder->known, &place,
 				       rdt_json_get_text(subject, "stack")));
+	if (outcome->unavailable)
+		put(facts, "unavailable", json_true());
 	json_object_set(facts, "variants", outcome->variants);
 	json_object_set(facts, "calls", outcome->calls);
 	json_object_set(facts, "delay_points", outcome->delay_points);

@@ -37,6 +37,8 @@ struct rdt_subject {
 	const char *sanitizer;
 	unsigned int threads;
 	uint64_t seed;
+	/* Of a job file. */
+	const char *section;
 };
 
 /* A run with a new finding fails, whatever its outcome says. */
@@ -49,6 +51,8 @@ enum rdt_ending {
 
 struct rdt_outcome {
 	enum rdt_ending ending;
+	/* It was skipped because its stack was not to be had. */
+	bool unavailable;
 	/* Why it was skipped or is an error; else a remark. Printed under the table. */
 	const char *reason;
 	double seconds;

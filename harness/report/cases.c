@@ -26,8 +26,9 @@ json_t *rdt_problems(const struct rdt_results *results)
 	if (rdt_results_lack_runs(results))
 		json_array_append_new(problems, json_string("no workload was run"));
 	if (rdt_results_exit_code(results) == RDT_EXIT_UNAVAILABLE)
-		json_array_append_new(problems,
-				      json_string("a stack that was asked for ran nothing"));
+		json_array_append_new(
+			problems,
+			json_string("a stack or a section that was asked for ran nothing"));
 	return problems;
 }
 

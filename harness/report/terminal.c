@@ -270,7 +270,7 @@ static void print_verdict(const struct rdt_results *results, size_t new_findings
 		printf("FAIL: %zu new finding%s", new_findings, new_findings == 1 ? "" : "s");
 		break;
 	case RDT_EXIT_UNAVAILABLE:
-		printf("SKIP: a stack that was asked for ran nothing");
+		printf("SKIP: a stack or a section that was asked for ran nothing");
 		break;
 	default:
 		printf("ERROR: this run is no proof; see the reasons above");

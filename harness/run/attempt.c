@@ -251,6 +251,13 @@ static struct rdt_attempt failed_with_log(const char *what, const struct rdt_wit
 	return failed(rdt_format("%s%s%s", what, lines[0] ? "; the log ends:\n" : "", lines));
 }
 
+/* Any other signal is somebody's doing, as the OOM killer's or a batch system's. */
+static bool is_fault(int signal_number)
+{
+	return signal_number == SIGSEGV || signal_number == SIGBUS || signal_number == SIGILL ||
+	       signal_number == SIGFPE || signal_number == SIGABRT || signal_number == SIGTRAP;
+}
+
 static struct rdt_attempt judge_death(struct watch *watch)
 {
 	struct rdt_witness *witness = &watch->witness;
@@ -265,6 +272,10 @@ static struct rdt_attempt judge_death(struct watch *watch)
 
 	if (witness->fatal_report || witness->kernel_report)
 		return (struct rdt_attempt){ .end = RDT_ATTEMPT_CUT_SHORT };
+	if (signalled && !is_fault(WTERMSIG(watch->wait_status))) {
+		rdt_append(&what, " from outside");
+		return failed_with_log(what, &witness->worker_log);
+	}
 	if (!signalled && worker_state(watch) != RDT_WORKER_RUNNING)
 		return failed_with_log(what, &witness->worker_log);
 	rdt_witness_report(witness, RDT_CRASH, what, account);
@@ -370,6 +381,8 @@ static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcom
 	for (size_t i = 0; i < not_checked->count; i++)
 		note_not_checked(outcome, not_checked->items[i]);
 	note_not_checked(outcome, by_worker);
+	if (journal->lockdep_off)
+		note_not_checked(outcome, "lockdep (it turned itself off after its first report)");
 	if (journal->delay_error) {
 		RDT_AUTOFREE char *note = rdt_format(
 			"delay points (the guest refused the module: %s; see why with 'rdmatorture vm --console')",

@@ -188,6 +188,7 @@ size_t rdt_job_announce(struct rdt_recorder *recorder, const struct rdt_job *job
 		.sanitizer = job->sanitizer,
 		.threads = (unsigned int)job->threads,
 		.seed = job->seed,
+		.section = job->section,
 	};
 
 	return rdt_recorder_plan(recorder, &subject);

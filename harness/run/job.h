@@ -25,6 +25,8 @@ extern const char *const rdt_delays_names[];
 /* Borrows its strings. */
 struct rdt_job {
 	const char *workload;
+	/* Of a job file, or NULL. It is only a label. */
+	const char *section;
 	/* A library stack, or a device's driver. */
 	const char *stack;
 	/* NULL for a library stack. */

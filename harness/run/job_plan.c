@@ -220,7 +220,7 @@ static char *add_section(const struct crossing *crossing, uint64_t share_ms)
 
 		stage->job.duration_ms = duration_ms ? duration_ms : 1;
 		stage->workloads = rdt_strings_contain(workloads, "all") ? &nothing : workloads;
-		stage->section = crossing->section->name;
+		stage->job.section = crossing->section->name;
 		stage->origin = origin;
 	}
 	return NULL;

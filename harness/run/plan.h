@@ -25,8 +25,7 @@ struct rdt_stage {
 	const struct rdt_strings *workloads;
 	/* Why it cannot run here, if that is plain already. */
 	const char *why_unavailable;
-	/* In a job file, its section's name, and "PATH:LINE: [NAME]" for complaints. Else NULL. */
-	const char *section;
+	/* In a job file, "PATH:LINE: [NAME]" of its section, for complaints. Else NULL. */
 	const char *origin;
 	/* The workloads that fall to this shard; empty if the plan is whole. Owned. */
 	struct rdt_strings share;

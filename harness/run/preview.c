@@ -63,7 +63,7 @@ static void add_row(struct rdt_strings *cells, const struct rdt_stage *stage,
 	const struct rdt_job *job = &step->job;
 	RDT_AUTOFREE char *time = time_text(job->duration_ms);
 
-	add_cell(cells, stage->section);
+	add_cell(cells, stage->job.section);
 	add_cell(cells, job->stack);
 	add_cell(cells, job->kernel ? job->kernel : job->device ? job->device : "host");
 	add_cell(cells, job->sanitizer);

@@ -11,6 +11,7 @@
 #include "harness/run/rdma_core.h"
 #include "harness/util/clock.h"
 #include "harness/util/interrupt.h"
+#include "harness/util/sanitizer_options.h"
 
 #define DESCRIBE_BOUND_MS 120000
 
@@ -130,6 +131,8 @@ enum rdt_exit_code rdt_session_enter(struct rdt_session *session, const struct r
 
 	if (code != RDT_EXIT_CLEAN)
 		return code;
+	if (job->exec || strcmp(job->sanitizer, "none") != 0)
+		rdt_sanitizer_options_confine(job->exec != NULL);
 	if (job->kernel)
 		return enter_guest(session, job, why);
 	rdt_session_leave(session);

@@ -105,7 +105,8 @@ static void conclude(const struct rdt_session *session, const struct rdt_step *s
 		outcome->reason =
 			"a known finding ended every worker early, so this proves nothing";
 	/* A stack that was there for an earlier worker has broken, which is no mere skip. */
-	if (last->end == RDT_ATTEMPT_UNAVAILABLE && progress->workers == 1)
+	outcome->unavailable = last->end == RDT_ATTEMPT_UNAVAILABLE && progress->workers == 1;
+	if (outcome->unavailable)
 		outcome->ending = RDT_ENDING_SKIPPED;
 	else
 		outcome->ending = outcome->reason ? RDT_ENDING_ERROR : RDT_ENDING_COMPLETE;

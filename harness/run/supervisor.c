@@ -34,6 +34,7 @@ static void give_up(struct rdt_recorder *recorder, const struct rdt_stage *stage
 	const struct rdt_strings *named = stage->workloads;
 	const struct rdt_outcome outcome = {
 		.ending = code == RDT_EXIT_UNAVAILABLE ? RDT_ENDING_SKIPPED : RDT_ENDING_ERROR,
+		.unavailable = code == RDT_EXIT_UNAVAILABLE,
 		.reason = why,
 	};
 	struct rdt_job job = stage->job;

@@ -30,26 +30,42 @@ bool rdt_parse_number(const char *text, uint64_t *number)
 	return errno == 0;
 }
 
-bool rdt_parse_duration(const char *text, uint64_t *duration_ms)
+/* Takes one number and its unit from the start of @text. Returns a negative time if it cannot. */
+static double take_duration_ms(const char **text)
 {
-	const char *unit = text + strspn(text, DIGITS ".");
-	RDT_AUTOFREE char *digits = rdt_format("%.*s", (int)(unit - text), text);
+	const char *unit = *text + strspn(*text, DIGITS ".");
+	RDT_AUTOFREE char *digits = rdt_format("%.*s", (int)(unit - *text), *text);
 	char *rest;
 	double count = strtod(digits, &rest);
+	size_t length;
 
-	if (*rest)
-		return false;
 	unit += strspn(unit, " ");
-	for (size_t i = 0; i < RDT_COUNT(units); i++) {
-		double ms = count * (double)units[i].ms + 0.5;
+	length = strcspn(unit, DIGITS ". ");
+	*text = unit + length + strspn(unit + length, " ");
+	for (size_t i = 0; i < RDT_COUNT(units) && digits[0] && !*rest; i++)
+		if (strlen(units[i].name) == length && !strncasecmp(unit, units[i].name, length))
+			return count * (double)units[i].ms;
+	return -1;
+}
 
-		if (strcasecmp(unit, units[i].name) == 0 && ms >= 1 &&
-		    ms < (double)RDT_LONGEST_DURATION_MS + 1) {
-			*duration_ms = (uint64_t)ms;
-			return true;
-		}
+bool rdt_parse_duration(const char *text, uint64_t *duration_ms)
+{
+	const char *whole = text;
+	double total_ms = 0.5;
+
+	while (*text) {
+		/* A bare number is seconds, but in "1h30" it is not. */
+		bool bare_tail = text != whole && !text[strspn(text, DIGITS ". ")];
+		double ms = take_duration_ms(&text);
+
+		if (ms < 0 || bare_tail)
+			return false;
+		total_ms += ms;
 	}
-	return false;
+	if (total_ms < 1 || total_ms >= (double)RDT_LONGEST_DURATION_MS + 1)
+		return false;
+	*duration_ms = (uint64_t)total_ms;
+	return true;
 }
 
 char *rdt_duration_text(uint64_t duration_ms)

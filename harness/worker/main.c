@@ -209,8 +209,22 @@ static bool has_finished(void *worker)
 	return rdt_load(&((struct worker *)worker)->finished);
 }
 
+static bool lockdep_is_off(void)
+{
+	FILE *stats = fopen("/proc/lockdep_stats", "re");
+	char line[128];
+	bool off = false;
+
+	while (stats && fgets(line, sizeof(line), stats))
+		off |= strstr(line, " debug_locks:") && strstr(line, " 0\n");
+	if (stats)
+		fclose(stats);
+	return off;
+}
+
 static int conclude(struct worker *worker, enum rdt_worker_state state)
 {
+	worker->journal->lockdep_off = worker->run.device && lockdep_is_off();
 	if (state != RDT_WORKER_COMPLETED && state != RDT_WORKER_ABANDONED)
 		snprintf(worker->journal->reason, sizeof(worker->journal->reason), "%s",
 			 worker->run.why);

@@ -1,6 +1,6 @@
 /*
- * The sanitizers' defaults, which the usual environment variables override. Reports are
- * symbolised on the host, because a symboliser is slow in a guest.
+ * The sanitizers' defaults, which the environment overrides as far as the supervisor lets it.
+ * Reports are symbolised on the host, because a symboliser is slow in a guest.
  */
 
 const char *__tsan_default_options(void);

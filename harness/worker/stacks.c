@@ -55,6 +55,11 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
 	void *frames[MOST_FRAMES];
 
 	(void)context;
+	if (info->si_code <= SI_USER && info->si_pid != getpid()) {
+		dprintf(STDERR_FILENO, "rdmatorture worker: process %d sent SIG%s\n", info->si_pid,
+			sigabbrev_np(number));
+		raise(SIGKILL);
+	}
 	dprintf(STDERR_FILENO, "rdmatorture worker: fatal signal SIG%s%s\n", sigabbrev_np(number),
 		at_null ? " in the zero page" : "");
 	print_frames(frames, backtrace(frames, MOST_FRAMES));

@@ -136,6 +136,8 @@ struct rdt_journal {
 	char not_checked[96];
 	/* Why the delay module could not be used, as an errno; or 0. */
 	int32_t delay_error;
+	/* The kernel has lockdep, which has turned itself off. */
+	uint32_t lockdep_off;
 	/* The current batch's designs and swarm choices. */
 	char setting[RDT_SETTING_SIZE];
 	struct rdt_tally tally;

@@ -123,8 +123,7 @@ test_guest_that_is_stopped() {
 	pause_up_to 1000
 	signal_child STOP qemu-system
 	expect_honest_remains
-	expect_json merged/summary.json '[.findings[].invariant] == ["hang"]'
-	expect_json merged/findings/*/finding.json '.history | length > 10'
+	expect_json merged/summary.json '.findings == [] and (.runs[0].reason | test("QEMU was stopped"))'
 }
 
 test_two_runs_at_once_share_a_new_cache() {

@@ -143,3 +143,24 @@ test_the_github_workflow_passes_actionlint() {
 	sed 's/matrix\.shard/matrix.typo/' "$TOP/.github/workflows/nightly.yml" >broken.yml
 	expect_exit 1 actionlint broken.yml
 }
+
+test_a_section_that_never_runs_is_no_pass() {
+	printf '%s\n' 'budget = 1s' '[a]' 'workloads = mixed' '[b]' 'workloads = poll-vs-poll' >night.job
+	expect_exit 77 rdmatorture run --job night.job --out out
+	expect_json out/summary.json '[.runs[] | [.section, .verdict]] == [["a", "pass"], ["b", "skip"]]'
+}
+
+test_a_shard_that_had_no_qemu_is_not_made_up_for() {
+	printf '%s\n' 'budget = 2s' 'stacks = rxe' 'kernels = linux-image-6.12-amd64' \
+		'workloads = send-vs-flush, disconnect-both' 'delays = off' >night.job
+	expect_exit 0 rdmatorture run --job night.job --shard 1/2 --out one
+	expect_exit 77 env PATH=/nowhere "$BUILD/bin/rdmatorture" run --job night.job --shard 2/2 --out two
+	expect_exit 77 rdmatorture report one two --out both
+}
+
+test_a_time_may_have_several_units() {
+	printf '%s\n' 'budget = 1h30m' 'workloads = mixed' >night.job
+	expect_exit 0 rdmatorture run --job night.job --dry-run
+	expect_output '90m|5400'
+	expect_exit 2 rdmatorture run --duration 1h30
+}

@@ -55,8 +55,9 @@ test_the_first_round_is_the_findings_own() {
 
 	find_duplicate --threads 2
 	edit finding/job.json ".favour = \"$setting\""
+	build_poke
 	# shellcheck disable=SC2016
-	mend '("$tool" aimed "$journal" && kill -SEGV $$) &'
+	mend '("$tool" aimed "$journal" && kill -USR2 $$) & export LD_PRELOAD=$PWD/poke.so ADDRESS=8'
 	expect_exit 99 rdmatorture replay finding --tries 1 --out out
 	expect_json out/findings/crash-*/finding.json ".setting == \"$setting\""
 }

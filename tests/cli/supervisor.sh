@@ -88,8 +88,10 @@ test_one_thread_skips_races_and_says_why() {
 }
 
 test_crash_is_a_finding_with_history_and_the_run_goes_on() {
+	build_poke
 	stand_in <<-'EOF'
-		[[ $workload == cancel-vs-complete ]] && once_racing kill -SEGV $$
+		[[ $workload == cancel-vs-complete ]] && once_racing kill -USR2 $$
+		export LD_PRELOAD=$PWD/poke.so ADDRESS=8
 	EOF
 	expect_exit 1 rdmatorture run cancel-vs-complete send-vs-flush --duration 2s --out out
 	expect_json out/summary.json '[.runs[].verdict] == ["fail", "pass"]
@@ -97,13 +99,35 @@ test_crash_is_a_finding_with_history_and_the_run_goes_on() {
 	grep -q 'History by thread' out/findings/*/account.txt
 }
 
-test_crash_at_null_has_a_signature_of_its_own() {
-	cc -shared -fPIC -x c -o poke.so - <<-'EOF'
-		#include <signal.h>
-		#include <stdlib.h>
-		static void poke(int number) { *(volatile int *)atol(getenv("ADDRESS")) = number; }
-		__attribute__((constructor)) static void arm(void) { signal(SIGUSR2, poke); }
+test_trouble_from_outside_is_an_error_and_no_finding() {
+	local signal
+
+	stand_in <<-'EOF'
+		once_racing kill "-$SIGNAL" $$
 	EOF
+	for signal in KILL TERM SEGV; do
+		SIGNAL=$signal expect_exit 99 rdmatorture run send-vs-flush --duration 1m --out $signal
+		expect_output 'from outside'
+		expect_json $signal/summary.json '.findings == []'
+	done
+}
+
+test_too_little_memory_is_an_error_and_no_finding() {
+	expect_exit 99 bash -c 'ulimit -v 100000; exec rdmatorture run --duration 2s --seed 1 --out out'
+	expect_json out/summary.json '.findings == []'
+}
+
+test_sanitizer_options_hide_no_report() {
+	echo 'race:*' >all.supp
+	export TSAN_OPTIONS="log_path=$PWD/elsewhere:report_bugs=0 suppressions='$PWD/all.supp' history_size=4"
+	run_until_found ^data-race: out destroy-vs-callback --fault destroy-skips-wait \
+		--sanitizer thread --duration 2s
+	expect_output 'ignoring report_bugs in TSAN_OPTIONS'
+	! grep -q 'ignoring history_size' output || fail "a harmless option was dropped"
+}
+
+test_crash_at_null_has_a_signature_of_its_own() {
+	build_poke
 	stand_in <<-'EOF'
 		once_racing kill -USR2 $$
 		export LD_PRELOAD=$PWD/poke.so
@@ -117,10 +141,10 @@ test_crash_at_null_has_a_signature_of_its_own() {
 test_known_crash_restarts_the_worker_with_a_new_seed() {
 	stand_in <<-'EOF'
 		echo "$*" | grep -o -- '--seed [0-9]*' >>seeds
-		mkdir crashed 2>/dev/null && kill -KILL $$
+		mkdir crashed 2>/dev/null && kill -SEGV $$
 	EOF
 	expect_exit 1 rdmatorture run send-vs-flush --duration 300ms --out out
-	expect_output 'killed by SIGKILL'
+	expect_output 'killed by SIGSEGV'
 
 	know send-vs-flush 2..
 	rm -r crashed seeds
@@ -139,8 +163,8 @@ test_known_crash_restarts_the_worker_with_a_new_seed() {
 
 test_failure_is_not_called_known_for_a_known_finding_beside_it() {
 	stand_in <<-'EOF'
-		mkdir crashed 2>/dev/null && kill -KILL $$
-		kill -USR1 $$
+		mkdir crashed 2>/dev/null && kill -SEGV $$
+		kill -BUS $$
 	EOF
 	expect_exit 1 rdmatorture run send-vs-flush --duration 300ms --stop-at-first --out out
 	know send-vs-flush 2..
@@ -151,7 +175,7 @@ test_failure_is_not_called_known_for_a_known_finding_beside_it() {
 }
 
 test_known_crash_of_every_worker_is_no_pass() {
-	stand_in <<<'kill -KILL $$'
+	stand_in <<<'kill -SEGV $$'
 	expect_exit 1 rdmatorture run send-vs-flush --duration 200ms --out out
 	know send-vs-flush 2..
 	expect_exit 99 rdmatorture run send-vs-flush --duration 200ms --known known.ini
@@ -179,7 +203,7 @@ test_damaged_journal_and_output_stay_text() {
 		"$tool" scribble "$journal"
 		printf '\e[2J\xff\xfe\n' >&2
 		head -c 300000 "$tool" /bin/bash >&2
-		kill -KILL $$
+		kill -SEGV $$
 	EOF
 	expect_exit 1 rdmatorture run send-vs-flush --duration 1ms --out out
 	expect_json out/summary.json '.verdict == "fail"'

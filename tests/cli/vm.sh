@@ -210,3 +210,12 @@ test_one_processor_emulates_both_cpus_on_one_thread() {
 	[[ $(<cpus) == 2 ]] || fail "the guest has $(<cpus) CPUs"
 	grep -qx 'tcg,thread=single' spy/arguments || fail "QEMU got: $(<spy/arguments)"
 }
+
+test_a_kernel_report_fails_the_command_on_request() {
+	sed 's/^[^]]*] /<1>/' "$TOP/tests/unit/logs/captured/6.12/warn.log" >warn.log
+	# shellcheck disable=SC2016
+	expect_exit 1 rdmatorture vm --fail-on-report -- \
+		sh -c 'while read -r line; do echo "$line" >/dev/kmsg; done <warn.log'
+	expect_output 'the kernel reported: warning in '
+	expect_exit 0 rdmatorture vm --fail-on-report -- true
+}

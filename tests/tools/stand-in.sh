@@ -28,6 +28,16 @@ stand_in() {
 	PATH=$PWD/copy/bin:$PATH
 }
 
+# build_poke: a process that preloads ./poke.so writes to $ADDRESS when it gets SIGUSR2.
+build_poke() {
+	cc -shared -fPIC -x c -o poke.so - <<-'EOF'
+		#include <signal.h>
+		#include <stdlib.h>
+		static void poke(int number) { *(volatile int *)atol(getenv("ADDRESS")) = number; }
+		__attribute__((constructor)) static void arm(void) { signal(SIGUSR2, poke); }
+	EOF
+}
+
 # await COMMAND...: until it succeeds.
 await() {
 	local deadline=$((SECONDS + 600))
