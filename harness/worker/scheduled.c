@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 	struct rdt_random unused = { 0 };
 	int err;
 
+	rdt_sched_use_deadlines();
 	rdt_sched_focus(false);
 	if (!rdt_orders_parse(argc, argv, NULL, &orders, &run) || rdt_ledger_open(LEDGER_SLOTS)) {
 		fprintf(stderr, "%s\n", run.why);

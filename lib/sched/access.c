@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "lib/sched/context.h"
 #include "lib/sched/trace.h"
 
 void rdt_access_point(const void *address, size_t size, enum rdt_op_kind kind, uint32_t site)
@@ -36,6 +37,14 @@ void rdt_quiet_op(const void *object, enum rdt_op_kind kind, uint32_t site)
 		rdt_shadow_read(object, 1, site);
 }
 
+void rdt_free_point(const void *pointer, uint32_t site)
+{
+	if (rdt_site_races(site))
+		rdt_point(RDT_OP_FREE, pointer, site);
+	else
+		rdt_trace_op(RDT_OP_FREE, pointer);
+}
+
 /*
  * With ThreadSanitizer, a hook ends by jumping to the real one, which then sees the program's own
  * return address. Without, it does @otherwise.
@@ -50,11 +59,10 @@ void rdt_quiet_op(const void *object, enum rdt_op_kind kind, uint32_t site)
 	type __tsan_##name(__VA_ARGS__); \
 	RDT_MODEL(type, __tsan_##name, __VA_ARGS__)
 
-/* Fibers share the real errno, whose value is swapped with them. */
 #define PLAIN_HOOK(name, size, kind)                       \
 	HOOK(void, name, void *address)                    \
 	{                                                  \
-		if (address == rdt_engine.errno_address)   \
+		if (rdt_is_in_context(address))            \
 			return;                            \
 		rdt_access(address, size, kind, RDT_SITE); \
 		FINISH(__tsan_##name(address), (void)0);   \
@@ -72,6 +80,16 @@ PLAIN_HOOKS(2)
 PLAIN_HOOKS(4)
 PLAIN_HOOKS(8)
 PLAIN_HOOKS(16)
+
+PLAIN_HOOK(vptr_read, sizeof(void *), RDT_OP_READ)
+
+/* A destructor stores the table that is already there, which races with nothing. */
+HOOK(void, vptr_update, void **address, void *table)
+{
+	rdt_access(address, sizeof(*address), *address == table ? RDT_OP_READ : RDT_OP_WRITE,
+		   RDT_SITE);
+	FINISH(__tsan_vptr_update(address, table), (void)0);
+}
 
 HOOK(void *, memset, void *to, int value, size_t size)
 {

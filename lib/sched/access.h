@@ -56,6 +56,9 @@ static inline void rdt_model_access(const void *address, size_t size, enum rdt_o
  */
 void rdt_quiet_op(const void *object, enum rdt_op_kind kind, uint32_t site);
 
+/* Comes before a block is freed. */
+void rdt_free_point(const void *pointer, uint32_t site);
+
 /* Checks a synchronisation object that the running thread is about to use. */
 static inline void rdt_use(const void *object, uint32_t site)
 {

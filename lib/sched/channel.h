@@ -17,6 +17,12 @@
 /* Raise this when a layout here changes, or when a stored plan would run differently. */
 #define RDT_SCHED_PROTOCOL 1
 
+/*
+ * Raise this when the models change what they find. A program of another revision still replays
+ * its findings, but is not searched.
+ */
+#define RDT_SCHED_REVISION 1
+
 /* Holds the descriptors of the mapping, the bell and the log, as in "3 4 5". */
 #define RDT_SCHED_VARIABLE "RDT_SCHED_CHANNEL"
 
@@ -26,6 +32,8 @@
 struct rdt_sched_mark {
 	uint32_t protocol;
 	uint32_t has_sanitizer;
+	/* The mark of revision 0 ends before this. */
+	uint32_t revision;
 };
 
 /* What a program may create; then there are main() and the thread that runs RCU callbacks. */
@@ -270,6 +278,8 @@ struct rdt_totals {
 	uint64_t digest;
 	struct rdt_sched_tally tally;
 	bool tallied;
+	/* Some schedule had more than one thread. */
+	bool threaded;
 };
 
 /* What an exhaustive search has done at its present bound. */

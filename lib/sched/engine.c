@@ -1,8 +1,7 @@
 #include "lib/sched/engine.h"
 
-#include <errno.h>
-
 #include "lib/sched/access.h"
+#include "lib/sched/context.h"
 #include "lib/sched/failure.h"
 #include "lib/sched/fiber.h"
 #include "lib/sched/plan.h"
@@ -210,7 +209,6 @@ static struct rdt_thread *pick_next(void)
 static void switch_to(struct rdt_thread *next)
 {
 	struct rdt_thread *self = rdt_engine.current;
-	int own_errno = *rdt_engine.errno_address;
 
 	if (RDT_UNLIKELY(rdt_engine.traced) && self->alive)
 		rdt_trace_add(!rdt_can_run(self) ? RDT_TRACE_BLOCKED :
@@ -218,9 +216,9 @@ static void switch_to(struct rdt_thread *next)
 						   RDT_TRACE_PREEMPTED,
 			      self->op.kind, self->op.object);
 	rdt_engine.current = next;
+	rdt_context_switch(self->slot, next->slot);
 	rdt_sanitizer_switch(next->slot);
 	rdt_fiber_swap(&self->stack_pointer, next->stack_pointer);
-	*rdt_engine.errno_address = own_errno;
 }
 
 /* The running thread has been picked to do its operation. False if it is to time out instead. */
@@ -301,11 +299,22 @@ bool rdt_wait(struct rdt_op op, const uint32_t *gate, uint64_t until_ns)
 	struct rdt_thread *self = rdt_engine.current;
 
 	self->gate = gate;
-	if (until_ns >= rdt_engine.now_ns + RDT_SCHED_DEADLINE_NS)
+	if (until_ns >= RDT_END_OF_TIME_NS ||
+	    (rdt_engine.has_deadlines && until_ns >= rdt_engine.now_ns + RDT_SCHED_DEADLINE_NS))
 		self->deadline_ns = until_ns;
 	else
 		self->wake_ns = until_ns;
 	return reach_point(op, false);
+}
+
+void rdt_wake_users(uintptr_t start, size_t size)
+{
+	for (uint32_t i = 0; i < rdt_engine.live.count; i++) {
+		struct rdt_thread *thread = rdt_engine.live.at[i];
+
+		if ((uintptr_t)thread->op.object - start < size)
+			thread->gate = &open_gate;
+	}
 }
 
 uint32_t rdt_vary(enum rdt_op_kind kind, uint32_t count, uint32_t site)
@@ -343,7 +352,6 @@ static void enter_thread(void)
 {
 	struct rdt_thread *self = rdt_engine.current;
 
-	*rdt_engine.errno_address = 0;
 	proceed(self);
 	rdt_acquire(self->inbox);
 	self->body();
@@ -372,6 +380,7 @@ static struct rdt_thread *add_thread(void (*body)(void), uint32_t key)
 	thread->outbox = (const char *)thread->inbox + RDT_GRANULE;
 	add(&rdt_engine.live, thread);
 	rdt_shadow_adopt(thread);
+	rdt_context_adopt(slot);
 	rdt_sanitizer_adopt(slot);
 	if (run.driver->spawned)
 		run.driver->spawned(thread);
@@ -416,9 +425,8 @@ void rdt_engine_run(const struct rdt_driver *driver, void (*body)(void), bool re
 	rdt_engine.thread_count = rdt_engine.live.count = 0;
 	rdt_engine.now_ns = rdt_engine.steps = rdt_engine.hash = 0;
 	rdt_engine.preemptions = rdt_engine.deviations = 0;
-	rdt_engine.errno_address = &errno;
 	rdt_engine.focused = true;
-	rdt_engine.heeds_focus = false;
+	rdt_engine.heeds_focus = rdt_engine.has_deadlines = false;
 	rdt_engine.traced = request->traced;
 	rdt_engine.hashes_states = request->mode == RDT_MODE_EXHAUSTIVE;
 	run.driver = driver;
@@ -431,6 +439,7 @@ void rdt_engine_run(const struct rdt_driver *driver, void (*body)(void), bool re
 	rdt_sanitizer_begin();
 	first = add_thread(body, 1);
 	rdt_sanitizer_release(first->inbox);
+	rdt_context_switch(RDT_MAX_FIBERS, first->slot);
 	rdt_sanitizer_switch(first->slot);
 	rdt_fiber_swap(&run.server_stack_pointer, first->stack_pointer);
 	rdt_sanitizer_end();
@@ -441,6 +450,7 @@ void rdt_engine_leave(void)
 	struct rdt_thread *self = rdt_engine.current;
 
 	rdt_engine.current = NULL;
+	rdt_context_switch(self->slot, RDT_MAX_FIBERS);
 	rdt_sanitizer_switch(RDT_MAX_FIBERS);
 	rdt_fiber_swap(&self->stack_pointer, run.server_stack_pointer);
 	__builtin_unreachable();

@@ -8,6 +8,8 @@
 #include "lib/sched/base.h"
 
 #define RDT_NEVER UINT64_MAX
+/* The clock stops after 272 years. A wait that ends no sooner stands for "forever". */
+#define RDT_END_OF_TIME_NS (UINT64_C(1000000000) << 33)
 
 struct rdt_op {
 	enum rdt_op_kind kind;
@@ -97,11 +99,12 @@ struct rdt_engine {
 	/* Plain accesses until one becomes a scheduling point regardless. */
 	uint32_t accesses_left;
 	uint32_t thread_count;
-	int *errno_address;
 	bool focused;
 	/* The driver takes the default while the program is not focused. It sets this in begin().
 	 */
 	bool heeds_focus;
+	/* See rdt_sched_use_deadlines(). */
+	bool has_deadlines;
 	bool traced;
 	bool hashes_states;
 	uint64_t now_ns;
@@ -167,6 +170,9 @@ void rdt_point_in_computation(uint32_t site);
  * may give it another gate meanwhile. Returns false if the time ran out.
  */
 bool rdt_wait(struct rdt_op op, const uint32_t *gate, uint64_t until_ns);
+
+/* Ends each wait for a lock, semaphore or condition in a block that has just been freed. */
+void rdt_wake_users(uintptr_t start, size_t size);
 
 /* Lets the driver pick among @count legal courses of a call, 0 being the usual one. */
 uint32_t rdt_vary(enum rdt_op_kind kind, uint32_t count, uint32_t site);

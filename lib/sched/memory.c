@@ -6,7 +6,6 @@
 #include "lib/sched/fiber.h"
 #include "lib/sched/image.h"
 #include "lib/sched/shadow.h"
-#include "lib/sched/trace.h"
 
 #define REDZONE_BYTES ((uintptr_t)16)
 #define MAX_BLOCKS (16U << 20)
@@ -148,20 +147,19 @@ size_t rdt_heap_size(const void *pointer)
 	return live_block(pointer)->size;
 }
 
-void rdt_heap_free(void *pointer, uint32_t site)
+size_t rdt_heap_free(void *pointer, uint32_t site)
 {
 	struct block *block;
 
-	if (rdt_site_races(site))
-		rdt_point(RDT_OP_FREE, pointer, site);
-	else
-		rdt_trace_op(RDT_OP_FREE, pointer);
+	rdt_free_point(pointer, site);
 	block = live_block(pointer);
 	rdt_shadow_free(block->start, block->size, site);
 	rdt_access_for_sanitizer(pointer, block->size, RDT_OP_FREE, site);
 	block->freed = true;
 	block->freer = rdt_engine.current->slot;
 	rdt_fiber_walk(block->freer, __builtin_frame_address(0), block->freed_at, FREE_FRAMES);
+	rdt_wake_users(block->start, block->size);
+	return block->size;
 }
 
 struct rdt_place rdt_place_of(const void *address)

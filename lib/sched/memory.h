@@ -36,9 +36,9 @@ void rdt_heap_reset(void);
 void *rdt_heap_allocate(size_t size, size_t alignment, uint32_t site);
 /* The same for the runtime's own needs, which are small. */
 void *rdt_heap_take(size_t size) __attribute__((returns_nonnull));
-/* Both fail the schedule unless @pointer is a live block. */
+/* Both return the size, and fail the schedule unless @pointer is a live block. */
 size_t rdt_heap_size(const void *pointer);
-void rdt_heap_free(void *pointer, uint32_t site);
+size_t rdt_heap_free(void *pointer, uint32_t site);
 /* Fails the schedule for an access to freed memory, or just outside a block. */
 _Noreturn void rdt_heap_misused(const void *address, bool writes);
 

@@ -3,9 +3,7 @@
  * schedule. A program needs none of the calls below, but may use them to say more about itself.
  * None makes a happens-before edge, and only leaving focus is a scheduling point.
  *
- * Time is virtual. A timed wait or a sleep may expire early, unless it is for
- * RDT_SCHED_DEADLINE_NS or more: that is a deadline, and expires only once no thread can run and
- * no shorter timer is left.
+ * Time is virtual, and a timed wait or a sleep may expire ahead of any other thread's work.
  */
 #ifndef RDT_SCHED_SCHED_H
 #define RDT_SCHED_SCHED_H
@@ -15,6 +13,12 @@
 
 /* An hour, less a minute for the time that passes between reading the clock and waiting. */
 #define RDT_SCHED_DEADLINE_NS (3540 * UINT64_C(1000000000))
+
+/*
+ * For the rest of the schedule, a wait of RDT_SCHED_DEADLINE_NS or more is a deadline: it expires
+ * only once no thread can run and no shorter timer is left.
+ */
+void rdt_sched_use_deadlines(void);
 
 /**
  * rdt_sched_choose() - make a recorded choice of scenario

@@ -17,7 +17,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/sched/context.h"
 #include "lib/sched/engine.h"
+#include "lib/sched/foreign.h"
 #include "lib/sched/image.h"
 #include "lib/sched/memory.h"
 #include "lib/sched/model/models.h"
@@ -36,6 +38,7 @@ int __wrap_main(int argc, char **argv);
 __attribute__((used, section(RDT_SCHED_MARK_SECTION))) static const struct rdt_sched_mark mark = {
 	.protocol = RDT_SCHED_PROTOCOL,
 	.has_sanitizer = RDT_HAS_SANITIZER,
+	.revision = RDT_SCHED_REVISION,
 };
 
 struct rdt_channel *rdt_channel;
@@ -101,6 +104,7 @@ static void count_schedule(void)
 	totals->schedules++;
 	totals->steps += rdt_engine.steps;
 	totals->preempted += rdt_engine.preemptions != 0;
+	totals->threaded |= rdt_engine.thread_count > 1;
 	totals->digest += rdt_engine.hash;
 }
 
@@ -131,6 +135,7 @@ static void run_schedule(const struct rdt_driver *driver, bool recorded)
 	schedules_run++;
 	rdt_image_restore();
 	rdt_heap_reset();
+	rdt_foreign_reset();
 	rdt_models_reset();
 	rdt_channel->trace.length = 0;
 	if (recorded)
@@ -300,8 +305,10 @@ int __wrap_main(int argc, char **argv)
 	else
 		request_one_run(argc, argv);
 	handover = rdt_reserve(0, sizeof(*handover), RDT_SHARED);
+	rdt_context_open();
 	rdt_image_open();
 	rdt_heap_open();
+	rdt_foreign_open();
 	rdt_shadow_open();
 	rdt_sites_open();
 	rdt_models_open();

@@ -2,6 +2,7 @@
 
 #include "lib/sched/engine.h"
 #include "lib/sched/failure.h"
+#include "lib/sched/foreign.h"
 #include "lib/sched/image.h"
 #include "lib/sched/memory.h"
 #include "lib/sched/sites.h"
@@ -179,6 +180,8 @@ static __attribute__((noinline)) void note_range(uintptr_t address, size_t size,
 
 	for (uintptr_t end = address + size; address < end;
 	     address = (address | (RDT_GRANULE - 1)) + 1) {
+		if (rdt_foreign_count)
+			rdt_foreign_check((const void *)address, writes);
 		if (alone && *slot_of(address) != POISONED)
 			continue;
 		if (writes)
@@ -198,7 +201,8 @@ static RDT_ALWAYS_INLINE bool note_usual(uintptr_t address, size_t size, bool wr
 	uint32_t *slot = slot_of(address), index = *slot;
 	struct cell *cell;
 
-	if (RDT_UNLIKELY(size - 1 >= RDT_GRANULE - address % RDT_GRANULE || index == POISONED))
+	if (RDT_UNLIKELY(size - 1 >= RDT_GRANULE - address % RDT_GRANULE || index == POISONED ||
+			 rdt_foreign_count))
 		return false;
 	if (rdt_engine.thread_count == 1)
 		return true;
@@ -238,6 +242,8 @@ void rdt_shadow_check(const void *object)
 {
 	if (RDT_UNLIKELY(*slot_of((uintptr_t)object) == POISONED))
 		rdt_heap_misused(object, false);
+	if (RDT_UNLIKELY(rdt_foreign_count))
+		rdt_foreign_check(object, false);
 }
 
 void rdt_shadow_poison(uintptr_t start, size_t size)
@@ -257,6 +263,13 @@ void rdt_shadow_free(uintptr_t start, size_t size, uint32_t site)
 			note_write(&shadow.cells[slots[i]], access_now(site),
 				   rdt_engine.current->clock);
 	rdt_shadow_poison(start, size);
+}
+
+void rdt_shadow_free_foreign(uintptr_t start, size_t size, uint32_t site)
+{
+	size_t most = FOREIGN_SLOTS * RDT_GRANULE;
+
+	note_range(start, size < most ? size : most, true, site);
 }
 
 static RDT_ALWAYS_INLINE struct object *object_of(const void *address)

@@ -20,6 +20,8 @@ void rdt_shadow_adopt(struct rdt_thread *thread);
 void rdt_shadow_poison(uintptr_t start, size_t size);
 /* Counts as a write of the whole block, and then poisons it. */
 void rdt_shadow_free(uintptr_t start, size_t size, uint32_t site);
+/* Counts as a write of a block outside the arena. */
+void rdt_shadow_free_foreign(uintptr_t start, size_t size, uint32_t site);
 /* Fails the schedule if @object is poisoned. */
 void rdt_shadow_check(const void *object);
 /* The same, and notes the access. @site is 0 for one that is a scheduling point anyway. */

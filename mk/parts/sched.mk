@@ -18,7 +18,7 @@ scheduled_FLAGS := @lib/sched/compile.flags -DRDT_SCHEDULED=1
 $(foreach name,runtime runtime-thread scheduled,$(eval $(call variant,$(name))))
 
 # One object, whose inner names cannot clash with a program's.
-RUNTIME_EXPORTS := '__wrap_*' '__tsan_*' 'Annotate*' 'rdt_sched_*'
+RUNTIME_EXPORTS := '__wrap_*' '__tsan_*' 'Annotate*' 'rdt_sched_*' '_Zd[la]Pv*'
 link_runtime = $(call show,link,$@)mkdir -p $(@D) && $(LD) -r $(1) -o $@ $^ && \
 	objcopy --wildcard $(addprefix --keep-global-symbol=,$(RUNTIME_EXPORTS)) $@
 
@@ -41,10 +41,12 @@ SCHEDULED_SOURCES := harness/worker/orders.c harness/worker/scheduled.c \
 	$(wildcard lib/oracle/*.c lib/race/*.c lib/core/*.c workloads/*.c workloads/kit/*.c)
 SCHEDULED_OBJECTS := $(call objects,scheduled,$(SCHEDULED_SOURCES))
 
-$(SCHEDULED_OBJECTS): lib/sched/compile.flags
-# The history and the count of overlaps are no state that the threads under test share.
+$(SCHEDULED_OBJECTS): lib/sched/compile.flags mk/parts/sched.mk
+# The history and the count of overlaps are no state that the threads under test share. With
+# -fno-sanitize=thread, "cc" would take these for another compiler's objects.
+UNWATCHED := memory-accesses func-entry-exit atomics memintrinsics
 $(call objects,scheduled,lib/oracle/history.c lib/oracle/journal.c lib/race/line.c): \
-	OWN_FLAGS := -fno-sanitize=thread
+	OWN_FLAGS := $(foreach kind,$(UNWATCHED),-mllvm -tsan-instrument-$(kind)=0)
 
 # "cc" stores the ThreadSanitizer build in a section of the other. Here they are two files.
 $(LIBEXEC)/worker-scheduled $(LIBEXEC)/worker-scheduled-thread &: $(SCHEDULED_OBJECTS) \

@@ -9,9 +9,10 @@ explore() {
 	expect_exit "$1" rdmatorture explore --program "$programs/$2" --out out --seed 1 "${@:4}" -- "$3"
 }
 
-# expect_finding CASE SIGNATURE_REGEX PREEMPTIONS [FLAG...]: found, shrunk and replayed.
+# expect_finding CASE SIGNATURE_REGEX PREEMPTIONS [FLAG...]: found, shrunk and replayed. The
+# case is of $program, or of racy.
 expect_finding() {
-	explore 1 racy "$1" --schedules 1000 --stop-at-first "${@:4}"
+	explore 1 "${program:-racy}" "$1" --schedules 1000 --stop-at-first "${@:4}"
 	expect_json out/summary.json ".findings | length == 1 and (.[0].signature | test(\"$2\"))"
 	expect_json out/findings/*/schedule.json ".preemptions <= $3"
 	expect_exit 1 rdmatorture replay out/findings/*
@@ -141,4 +142,39 @@ test_does_not_blame_state_left_in_libc() {
 test_ends_a_loop_that_touches_no_memory() {
 	explore 1 awkward loops-forever --stop-at-first --jobs 1
 	expect_output 'endless loop in loops_forever'
+}
+
+test_a_timer_races_however_long_it_is() {
+	expect_finding long-timeout-wins 'assertion .flag. failed in wait_a_year' 1
+	expect_finding long-sleep-ends 'assertion .flag. failed in sleep_longest' 1
+	explore 1 racy long-sleep-ends --exhaustive
+}
+
+test_a_freed_mutex_is_only_a_use_after_free() {
+	explore 1 racy freed-mutex --schedules 1000
+	expect_json out/summary.json '[.findings[].signature] ==
+		["memory-error:program:use after free in take_heap_lock, freed in free_heap_lock"]'
+}
+
+test_tracks_memory_that_libc_allocated() {
+	local program=allocated
+
+	for name in asprintf getline realpath getaddrinfo; do
+		expect_finding $name 'use after free in use, freed in release$' 1
+	done
+	expect_finding freed-twice 'double free in release' 0
+}
+
+test_each_thread_has_its_own_state_in_libc() {
+	local names
+
+	names=$("$programs/libc")
+	(($(wc -w <<<"$names") > 5)) || fail "the cases were not listed"
+	for name in $names; do
+		explore 0 libc "$name" --schedules 100
+		expect_no_output 'a process of its own'
+		explore 0 libc "$name" --schedules 10 --sanitizer thread
+	done
+	explore 99 awkward calls-tss-create --schedules 10
+	expect_output 'calls tss_create\(\)'
 }

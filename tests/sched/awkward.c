@@ -1,6 +1,7 @@
 /* Programs that the scheduler cannot take as they are, and must say so about. */
 #include <poll.h>
 #include <stdlib.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include "tests/sched/cases.h"
@@ -34,12 +35,39 @@ static void keeps_state_in_libc(void)
 {
 	opterr++;
 	assert(opterr == 2);
+	race(do_nothing, do_nothing, 1);
 }
 
 static void loops_forever(void)
 {
 	for (;;)
 		;
+}
+
+static void no_threads(void)
+{
+}
+
+static void reads_input(void)
+{
+	assert(getchar() == EOF);
+	race(do_nothing, do_nothing, 1);
+}
+
+static void opens_input(void)
+{
+	FILE *input = fopen("/dev/stdin", "r");
+
+	assert(input && getc(input) == EOF);
+	fclose(input);
+	race(do_nothing, do_nothing, 1);
+}
+
+static void calls_tss_create(void)
+{
+	tss_t key;
+
+	tss_create(&key, NULL);
 }
 
 int main(int argc, char **argv)
@@ -50,6 +78,10 @@ int main(int argc, char **argv)
 		{ "reads-empty-pipe", reads_empty_pipe },
 		{ "keeps-state-in-libc", keeps_state_in_libc },
 		{ "loops-forever", loops_forever },
+		{ "no-threads", no_threads },
+		{ "reads-input", reads_input },
+		{ "opens-input", opens_input },
+		{ "calls-tss-create", calls_tss_create },
 	};
 
 	return run_named(cases, COUNT(cases), argc > 1 ? argv[1] : NULL);

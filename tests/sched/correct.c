@@ -66,6 +66,7 @@ static void mutex_types(void)
 	pthread_mutex_unlock(&recursive);
 	results[4] = pthread_mutex_unlock(&recursive);
 	results[5] = pthread_mutex_unlock(&recursive);
+	race(add_once, add_once, 1);
 	assert(!memcmp(results, (int[]){ EPERM, EDEADLK, EBUSY, 0, 0, EPERM }, sizeof(results)));
 }
 
@@ -109,10 +110,10 @@ static void *produce(void *unused)
 	return unused;
 }
 
-/* A wait of hours is a deadline, which never comes while another thread can run. */
+/* A wait beyond the end of the clock never times out while another thread can run. */
 static void *consume(void *unused)
 {
-	struct timespec deadline = in_seconds(CLOCK_REALTIME, 7200);
+	struct timespec deadline = { .tv_sec = INT64_MAX };
 
 	pthread_mutex_lock(&lock);
 	while (!items) {
@@ -138,6 +139,7 @@ static void timers(void)
 	pthread_condattr_t attributes;
 	pthread_cond_t monotonic;
 
+	race(add_once, add_once, 1);
 	sleep(100);
 	assert(in_seconds(CLOCK_MONOTONIC, 0).tv_sec == began.tv_sec + 100);
 	while (in_seconds(CLOCK_MONOTONIC, 0).tv_sec < began.tv_sec + 102)
@@ -354,6 +356,7 @@ static void fresh_state(void)
 	assert(block && block[9] == 1);
 	free(block);
 	free(words);
+	race(add_once, add_once, 1);
 }
 
 /* Descriptors cannot be reset, so a schedule that opens one must get a new process. */
@@ -362,6 +365,7 @@ static void leaked_descriptor(void)
 	int fd = open("/dev/null", O_RDONLY);
 
 	assert(fd >= 0 && fd < 64);
+	race(add_once, add_once, 1);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 /* Programs with one bug each. */
 #include <err.h>
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 #include <urcu/urcu-memb.h>
 
 #include "tests/sched/cases.h"
+
+#define SECONDS_IN_A_YEAR 31536000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, other_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
@@ -359,6 +362,58 @@ static void ordered_by_sleep(void)
 	race(overwrite, write_late, 1);
 }
 
+static void *wait_a_year(void *unused)
+{
+	struct timespec deadline = in_seconds(CLOCK_REALTIME, SECONDS_IN_A_YEAR);
+
+	pthread_mutex_lock(&lock);
+	while (!flag && pthread_cond_timedwait(&changed, &lock, &deadline) != ETIMEDOUT)
+		;
+	assert(flag);
+	pthread_mutex_unlock(&lock);
+	return unused;
+}
+
+static void long_timeout_wins(void)
+{
+	race(wait_a_year, announce, 1);
+}
+
+static void *sleep_longest(void *unused)
+{
+	sleep(UINT_MAX);
+	assert(flag);
+	return unused;
+}
+
+static void long_sleep_ends(void)
+{
+	race(sleep_longest, announce, 1);
+}
+
+static pthread_mutex_t *heap_lock;
+
+static void *take_heap_lock(void *unused)
+{
+	pthread_mutex_lock(heap_lock);
+	pthread_mutex_unlock(heap_lock);
+	return unused;
+}
+
+static void *free_heap_lock(void *unused)
+{
+	pthread_mutex_destroy(heap_lock);
+	memset(heap_lock, 0x5a, sizeof(pthread_mutex_t));
+	free(heap_lock);
+	return unused;
+}
+
+static void freed_mutex(void)
+{
+	heap_lock = calloc(1, sizeof(pthread_mutex_t));
+	race(take_heap_lock, free_heap_lock, 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -383,6 +438,9 @@ int main(int argc, char **argv)
 		{ "relaxed-flag", relaxed_flag },
 		{ "shared-lock", shared_lock },
 		{ "ordered-by-sleep", ordered_by_sleep },
+		{ "long-timeout-wins", long_timeout_wins },
+		{ "long-sleep-ends", long_sleep_ends },
+		{ "freed-mutex", freed_mutex },
 	};
 
 	return run_named(cases, COUNT(cases), argc > 1 ? argv[1] : NULL);

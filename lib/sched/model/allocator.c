@@ -1,11 +1,15 @@
-/* malloc() and its kin. Memory that libc allocated for itself is handed back to libc. */
+/* malloc() and its kin. For memory that a library allocated, see foreign.h. */
 #include <errno.h>
 #include <malloc.h>
+#include <netdb.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/sched/access.h"
+#include "lib/sched/foreign.h"
+#include "lib/sched/model/models.h"
 
 #define ALIGNMENT 16
 
@@ -26,6 +30,13 @@ static size_t product(size_t count, size_t size)
 	return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+size_t rdt_free(void *pointer, uint32_t site)
+{
+	if (!rdt_is_on_heap(pointer))
+		return pointer ? rdt_foreign_free(pointer, site) : 0;
+	return rdt_heap_free(pointer, site);
+}
+
 static void *reallocate(void *old, size_t size, uint32_t site)
 {
 	size_t old_size;
@@ -33,16 +44,13 @@ static void *reallocate(void *old, size_t size, uint32_t site)
 
 	if (!old)
 		return allocate(size, ALIGNMENT, site);
-	if (!rdt_is_on_heap(old))
-		return realloc(old, size);
-	old_size = rdt_heap_size(old);
 	if (size) {
 		new = allocate(size, ALIGNMENT, site);
 		if (!new)
 			return NULL;
 	}
 	/* Freeing is the scheduling point, and leaves the bytes where they are. */
-	rdt_heap_free(old, site);
+	old_size = rdt_free(old, site);
 	if (new)
 		memcpy(new, old, size < old_size ? size : old_size);
 	return new;
@@ -98,10 +106,16 @@ RDT_MODEL(int, posix_memalign, void **result, size_t alignment, size_t size)
 
 RDT_MODEL(void, free, void *pointer)
 {
-	if (rdt_is_on_heap(pointer))
-		rdt_heap_free(pointer, RDT_SITE);
-	else
-		free(pointer);
+	rdt_free(pointer, RDT_SITE);
+}
+
+/* glibc allocates each entry, with its address, and each name by itself. */
+RDT_MODEL(void, freeaddrinfo, struct addrinfo *list)
+{
+	for (; list; list = list->ai_next) {
+		rdt_free(list->ai_canonname, RDT_SITE);
+		rdt_free(list, RDT_SITE);
+	}
 }
 
 RDT_MODEL(size_t, malloc_usable_size, void *pointer)
@@ -127,14 +141,66 @@ RDT_MODEL(char *, strndup, const char *text, size_t most)
 	return duplicate(text, strnlen(text, most), RDT_SITE);
 }
 
-/* libc may reallocate the line, so it must have one of its own. */
+static int print_to_heap(char **result, const char *format, va_list arguments, uint32_t site)
+{
+	char *text;
+	int length = vasprintf(&text, format, arguments);
+
+	if (length < 0)
+		return length;
+	rdt_model_access(result, sizeof(*result), RDT_OP_WRITE, site);
+	*result = duplicate(text, (size_t)length, site);
+	free(text);
+	return *result ? length : -1;
+}
+
+RDT_MODEL(int, vasprintf, char **result, const char *format, va_list arguments)
+{
+	return print_to_heap(result, format, arguments, RDT_SITE);
+}
+
+RDT_MODEL(int, asprintf, char **result, const char *format, ...)
+{
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	length = print_to_heap(result, format, arguments, RDT_SITE);
+	va_end(arguments);
+	return length;
+}
+
+/* libc cannot resize the program's line, so it reads into one of its own. */
+static ssize_t read_line(char **line, size_t *size, int delimiter, FILE *stream, uint32_t site)
+{
+	char *text = NULL;
+	size_t room = 0, needed;
+	ssize_t length;
+
+	rdt_stream_await(stream, site);
+	length = getdelim(&text, &room, delimiter, stream);
+	needed = length < 0 ? 1 : (size_t)length + 1;
+	if (!*line || *size < needed) {
+		char *larger = reallocate(*size ? *line : NULL, room, site);
+
+		if (!larger) {
+			free(text);
+			return -1;
+		}
+		*line = larger;
+		*size = room;
+	}
+	if (length >= 0) {
+		rdt_model_access(*line, needed, RDT_OP_WRITE, site);
+		memcpy(*line, text, needed);
+	}
+	free(text);
+	return length;
+}
+
 RDT_MODEL(ssize_t, getdelim, char **line, size_t *size, int delimiter, FILE *stream)
 {
-	if (rdt_is_on_heap(*line)) {
-		rdt_heap_free(*line, RDT_SITE);
-		*line = NULL;
-	}
-	return getdelim(line, size, delimiter, stream);
+	return read_line(line, size, delimiter, stream, RDT_SITE);
 }
 
 ssize_t __wrap___getdelim(char **line, size_t *size, int delimiter, FILE *stream)
@@ -142,5 +208,5 @@ ssize_t __wrap___getdelim(char **line, size_t *size, int delimiter, FILE *stream
 
 RDT_MODEL(ssize_t, getline, char **line, size_t *size, FILE *stream)
 {
-	return __wrap_getdelim(line, size, '\n', stream);
+	return read_line(line, size, '\n', stream, RDT_SITE);
 }

@@ -32,7 +32,7 @@ static uint32_t own_id(void)
 	return rdt_engine.current->slot + 1;
 }
 
-static _Noreturn void fail_to_unlock(void)
+void rdt_fail_to_unlock(void)
 {
 	rdt_fail("memory-error", "unlock of a lock that is not held",
 		 "A thread unlocked a lock that it did not hold.");
@@ -104,6 +104,8 @@ int rdt_mutex_lock(pthread_mutex_t *object, uint64_t until_ns, uint32_t site)
 {
 	struct mutex *mutex = (struct mutex *)object;
 
+	if (mutex->owner == own_id())
+		rdt_shadow_check(mutex);
 	if (mutex->owner == own_id() && mutex->type == PTHREAD_MUTEX_ERRORCHECK)
 		return EDEADLK;
 	if (mutex->owner == own_id() && mutex->type == PTHREAD_MUTEX_RECURSIVE) {
@@ -124,7 +126,7 @@ int rdt_mutex_release(pthread_mutex_t *object)
 		if (mutex->type == PTHREAD_MUTEX_ERRORCHECK ||
 		    mutex->type == PTHREAD_MUTEX_RECURSIVE)
 			return EPERM;
-		fail_to_unlock();
+		rdt_fail_to_unlock();
 	}
 	if (mutex->depth) {
 		mutex->depth--;
@@ -178,7 +180,7 @@ RDT_MODEL(int, pthread_spin_unlock, uint32_t *owner)
 {
 	rdt_quiet_op(owner, RDT_OP_UNLOCK, RDT_SITE);
 	if (*owner != own_id())
-		fail_to_unlock();
+		rdt_fail_to_unlock();
 	rdt_release(owner);
 	*owner = 0;
 	return 0;
@@ -227,7 +229,7 @@ RDT_MODEL(int, pthread_rwlock_unlock, struct rwlock *lock)
 {
 	rdt_quiet_op(lock, RDT_OP_UNLOCK, RDT_SITE);
 	if (!lock->holders || (lock->writer && lock->writer != own_id()))
-		fail_to_unlock();
+		rdt_fail_to_unlock();
 	rdt_release(lock->writer ? (void *)lock : &lock->read_releases);
 	lock->writer = 0;
 	lock->holders--;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "lib/sched/access.h"
@@ -13,7 +14,9 @@
 int __real_main(int argc, char **argv, char **environment);
 
 struct exit_handler {
-	void (*function)(void);
+	/* One from atexit() ignores the argument. */
+	void (*function)(void *argument);
+	void *argument;
 	struct exit_handler *next;
 };
 
@@ -34,6 +37,7 @@ void rdt_models_reset(void)
 	rdt_threads_reset();
 	rdt_locals_reset();
 	rdt_rcu_reset();
+	rdt_streams_reset();
 }
 
 /* The others may run for as long as the scheduler likes before the process is gone. */
@@ -66,7 +70,7 @@ static void run_exit_handlers(void)
 		const struct exit_handler *handler = process.exit_handlers;
 
 		process.exit_handlers = handler->next;
-		handler->function();
+		handler->function(handler->argument);
 	}
 	rdt_image_destruct();
 }
@@ -117,13 +121,19 @@ RDT_MODEL(_Noreturn void, _exit, int status)
 void __wrap__Exit(int status) __attribute__((alias("__wrap__exit")));
 void __wrap_quick_exit(int status) __attribute__((alias("__wrap__exit")));
 
-RDT_MODEL(int, atexit, void (*function)(void))
+/* C++ registers the destructors of its globals here. */
+RDT_MODEL(int, __cxa_atexit, void (*function)(void *), void *argument)
 {
 	struct exit_handler *handler = rdt_heap_take(sizeof(*handler));
 
-	*handler = (struct exit_handler){ function, process.exit_handlers };
+	*handler = (struct exit_handler){ function, argument, process.exit_handlers };
 	process.exit_handlers = handler;
 	return 0;
+}
+
+RDT_MODEL(int, atexit, void (*function)(void *))
+{
+	return __wrap___cxa_atexit(function, NULL);
 }
 
 /* For an exit() that a library makes, as err() does. libc is then half shut down. */
@@ -140,6 +150,8 @@ static void on_library_exit(int status, void *unused)
 void rdt_models_open(void)
 {
 	on_exit(on_library_exit, NULL);
+	/* While this is set, std::shared_ptr and the like count without atomics. */
+	__libc_single_threaded = false;
 }
 
 RDT_MODEL(_Noreturn void, abort, void)

@@ -1,12 +1,17 @@
 /* Creating, naming, joining and ending threads. */
 #include <errno.h>
+#include <locale.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "lib/sched/access.h"
+#include "lib/sched/context.h"
 #include "lib/sched/failure.h"
 #include "lib/sched/model/models.h"
+#include "lib/sched/server.h"
 
 #define FIRST_THREAD_ID 1000
 
@@ -16,6 +21,9 @@ struct pthread {
 	void *result;
 	/* Detached or joined. */
 	bool claimed;
+	/* Only to be read back, as pthread_cancel() is refused. */
+	int cancel_state;
+	int cancel_type;
 	/* The innermost pthread_cleanup_push(), which links to the next by its first spare word. */
 	__pthread_unwind_buf_t *cleanup;
 };
@@ -34,6 +42,7 @@ void rdt_pthread_adopt(struct rdt_thread *thread, const char *name, uintptr_t en
 	rdt_copy_text(thread->label.name, sizeof(thread->label.name), name);
 	thread->label.entry = (uint32_t)entry;
 	rdt_locals_adopt(thread->slot);
+	rdt_buffers_adopt(thread->slot);
 	rdt_time_adopt(thread->slot);
 	rdt_rcu_adopt(thread->slot);
 }
@@ -216,6 +225,59 @@ RDT_MODEL(int, pthread_getname_np, pthread_t id, char *name, size_t size)
 	rdt_copy_text(name, size, thread_of(id)->label.name);
 	return 0;
 }
+
+RDT_MODEL(int, prctl, int option, unsigned long a, unsigned long b, unsigned long c,
+	  unsigned long d)
+{
+	char *own_name = rdt_engine.current->label.name;
+
+	if (option == PR_SET_NAME)
+		rdt_copy_text(own_name, RDT_SCHED_NAME_SIZE, (const char *)a);
+	else if (option == PR_GET_NAME)
+		rdt_copy_text((char *)a, RDT_SCHED_NAME_SIZE, own_name);
+	else
+		return prctl(option, a, b, c, d);
+	return 0;
+}
+
+/* Both settings are 0 or 1, and start as 0. */
+static int exchange_setting(int *setting, int value, int *old)
+{
+	if (value != 0 && value != 1)
+		return EINVAL;
+	if (old)
+		*old = *setting;
+	*setting = value;
+	return 0;
+}
+
+RDT_MODEL(int, pthread_setcancelstate, int state, int *old)
+{
+	return exchange_setting(&own_pthread()->cancel_state, state, old);
+}
+
+RDT_MODEL(int, pthread_setcanceltype, int type, int *old)
+{
+	return exchange_setting(&own_pthread()->cancel_type, type, old);
+}
+
+RDT_MODEL(locale_t, uselocale, locale_t locale)
+{
+	rdt_context_swap_locales();
+	return uselocale(locale);
+}
+
+/* A signal that was blocked may be left pending, which the next schedule must not get. */
+#define SIGNAL_MASK(name)                                                  \
+	RDT_MODEL(int, name, int how, const sigset_t *mask, sigset_t *old) \
+	{                                                                  \
+		rdt_server_soiled = true;                                  \
+		rdt_context_swap_signal_masks();                           \
+		return name(how, mask, old);                               \
+	}
+
+SIGNAL_MASK(pthread_sigmask)
+SIGNAL_MASK(sigprocmask)
 
 /* Where and how eagerly a thread runs is the scheduler's business. */
 #define WITHOUT_EFFECT(name)       \

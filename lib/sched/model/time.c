@@ -7,7 +7,7 @@
 #define SECOND_NS INT64_C(1000000000)
 #define REALTIME_START_S 1700000000
 #define MONOTONIC_START_S 1000
-#define FAR_FUTURE_S (INT64_C(1) << 32)
+#define FAR_FUTURE_S ((int64_t)RDT_END_OF_TIME_NS / SECOND_NS)
 /* After each run of this many readings, the clock takes a step twice as long as the last. */
 #define POLLS_PER_STEP 32
 #define FIRST_STEP_NS UINT64_C(1000)
@@ -117,6 +117,8 @@ static void sleep_until(uint64_t until_ns, uint32_t site)
 
 	polls[rdt_engine.current->slot] = 0;
 	rdt_observe(rdt_engine.now_ns);
+	if (until_ns > RDT_END_OF_TIME_NS)
+		until_ns = RDT_END_OF_TIME_NS;
 	if (until_ns <= rdt_engine.now_ns)
 		rdt_yield(RDT_OP_SLEEP, site);
 	else

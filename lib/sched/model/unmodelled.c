@@ -18,11 +18,12 @@ static _Noreturn void refuse(const char *name)
 }
 
 /* These wait for the world outside, or start threads and processes that would not be scheduled. */
-#define REFUSED(name)                         \
-	RDT_MODEL(_Noreturn void, name, void) \
-	{                                     \
-		refuse(#name);                \
+#define REFUSED_AS(symbol, name)                \
+	RDT_MODEL(_Noreturn void, symbol, void) \
+	{                                       \
+		refuse(name);                   \
 	}
+#define REFUSED(name) REFUSED_AS(name, #name)
 
 REFUSED(accept)
 REFUSED(accept4)
@@ -88,6 +89,25 @@ REFUSED(wait4)
 REFUSED(waitid)
 REFUSED(waitpid)
 
+/* These would use the state of the one real thread. */
+REFUSED(__cxa_thread_atexit)
+REFUSED(__cxa_thread_atexit_impl)
+REFUSED(__res_state)
+REFUSED(mtx_trylock)
+REFUSED(pthread_mutexattr_setrobust)
+REFUSED(sigaltstack)
+REFUSED(thrd_current)
+REFUSED(thrd_exit)
+REFUSED(tss_create)
+
+/* libstdc++ would call the real pthreads. */
+REFUSED_AS(_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE,
+	   "std::thread")
+REFUSED_AS(_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE,
+	   "std::condition_variable::wait")
+REFUSED_AS(_ZNSt18condition_variable10notify_oneEv, "std::condition_variable::notify_one")
+REFUSED_AS(_ZNSt18condition_variable10notify_allEv, "std::condition_variable::notify_all")
+
 /* Input and output are let through unless they would block. A bad @fd has every flag set. */
 static void require_ready(int fd, short event, int flags, const char *name)
 {
@@ -148,7 +168,6 @@ SOILS(chdir);
 SOILS(clearenv);
 SOILS(close);
 SOILS(creat);
-SOILS(dlopen);
 SOILS(dup);
 SOILS(dup2);
 SOILS(epoll_create);
@@ -174,7 +193,6 @@ SOILS(openat);
 SOILS(opendir);
 SOILS(pipe);
 SOILS(pipe2);
-SOILS(pthread_sigmask);
 SOILS(putenv);
 SOILS(setbuf);
 SOILS(setenv);
@@ -183,7 +201,6 @@ SOILS(setrlimit);
 SOILS(setvbuf);
 SOILS(sigaction);
 SOILS(signal);
-SOILS(sigprocmask);
 SOILS(socket);
 SOILS(socketpair);
 SOILS(timerfd_create);

@@ -117,6 +117,9 @@ static bool sleep_on(struct condition *condition, pthread_mutex_t *mutex, struct
 {
 	if (rdt_wait((struct rdt_op){ RDT_OP_WAKE, site, condition }, &waiter->thread->asleep,
 		     until_ns)) {
+		/* With no signal, the wait ended because the condition was freed. */
+		if (waiter->thread->op.kind == RDT_OP_WAKE)
+			rdt_shadow_check(condition);
 		rdt_mutex_take(mutex, site);
 		return true;
 	}
@@ -332,3 +335,7 @@ RDT_MODEL(int, pthread_once, pthread_once_t *once, void (*routine)(void))
 	rdt_acquire(once);
 	return 0;
 }
+
+/* glibc's once_flag is its pthread_once_t. */
+int __wrap_call_once(pthread_once_t *once, void (*routine)(void))
+	__attribute__((alias("__wrap_pthread_once")));
