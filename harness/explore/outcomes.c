@@ -129,6 +129,11 @@ static char *judge(const struct rdt_quest *quest, const struct group *group,
 		return rdt_format(quest->cut_short ? "the search ended first" :
 						     "--schedules left it none");
 	}
+	if (!found && !group->first->entry && !group->totals.threaded) {
+		outcome->ending = RDT_ENDING_ERROR;
+		return rdt_format(
+			"the program started no thread, so nothing was raced; does it need arguments, after \"--\"?");
+	}
 	/* Without a preemption, a race need not overlap. */
 	if (quest->exhaustive && (found || bound_covered(group) < 1 || !emptiness(group)))
 		return judge_coverage(quest, group, outcome);
@@ -171,6 +176,10 @@ static void report_group(const struct rdt_quest *quest, const struct group *grou
 	for (size_t i = 0; i < group->count; i++)
 		outcome.seconds += group->first[i].seconds;
 	reason = judge(quest, group, &outcome);
+	if (quest->program.unscheduled)
+		rdt_append(&reason,
+			   "%s\"rdmatorture cc\" did not build %s, so races there go unseen",
+			   reason ? "; " : "", quest->program.unscheduled);
 	outcome.reason = reason;
 	rdt_recorder_outcome(recorder, group->first->run, &outcome);
 	json_decref(outcome.extra);

@@ -10,6 +10,7 @@
 
 #include "harness/util/files.h"
 #include "harness/util/paths.h"
+#include "harness/util/quote.h"
 #include "harness/util/text.h"
 #include "lib/sched/channel.h"
 
@@ -76,23 +77,36 @@ bool rdt_elf_has_section(const char *path, const char *name)
 	return found;
 }
 
+static char *complain_of_version(const char *path)
+{
+	return rdt_format("%s was built by another version of \"rdmatorture cc\"; build it again",
+			  path);
+}
+
 static char *check_mark(struct rdt_program *program, const char *path)
 {
-	struct rdt_sched_mark mark;
+	struct rdt_sched_mark mark = { 0 };
 	size_t size = 0;
 	RDT_AUTOFREE char *section = read_section(program, RDT_SCHED_MARK_SECTION, &size);
 
-	if (size < sizeof(mark))
+	if (size < offsetof(struct rdt_sched_mark, revision))
 		return rdt_format(
 			"%s was not built for the scheduler; build it with \"rdmatorture cc\"",
 			path);
-	memcpy(&mark, section, sizeof(mark));
+	memcpy(&mark, section, size < sizeof(mark) ? size : sizeof(mark));
 	if (mark.protocol != RDT_SCHED_PROTOCOL)
-		return rdt_format(
-			"%s was built by another version of \"rdmatorture cc\"; build it again",
-			path);
+		return complain_of_version(path);
 	program->has_sanitizer = mark.has_sanitizer;
+	program->revision = mark.revision;
 	return NULL;
+}
+
+static char *read_unscheduled(const struct rdt_program *program)
+{
+	size_t size;
+	RDT_AUTOFREE char *names = read_section(program, RDT_UNSCHEDULED_SECTION, &size);
+
+	return names ? rdt_printable(names) : NULL;
 }
 
 static char *take_twin(struct rdt_program *program, const char *path)
@@ -147,9 +161,24 @@ char *rdt_program_open(const char *path, bool wants_sanitizer, struct rdt_progra
 	if (err)
 		return rdt_format("cannot read the program %s: %s", path, strerror(-err));
 	complaint = check_mark(program, path);
+	program->unscheduled = read_unscheduled(program);
 	if (!complaint && wants_sanitizer && !program->has_sanitizer)
 		complaint = take_twin(program, path);
 	return complaint ? complaint : make_executable(program, path);
+}
+
+static bool input_is_null(void)
+{
+	struct stat input, null;
+
+	return !fstat(STDIN_FILENO, &input) && !stat("/dev/null", &null) &&
+	       S_ISCHR(input.st_mode) && input.st_rdev == null.st_rdev;
+}
+
+char *rdt_program_admit(struct rdt_program *program, const char *path)
+{
+	program->refuses_input = !input_is_null();
+	return program->revision == RDT_SCHED_REVISION ? NULL : complain_of_version(path);
 }
 
 void rdt_program_close(struct rdt_program *program)
@@ -160,6 +189,7 @@ void rdt_program_close(struct rdt_program *program)
 		rdt_tree_remove(program->temporary_folder);
 	free(program->temporary_folder);
 	free(program->executable);
+	free(program->unscheduled);
 	free(program->bytes);
 	free(program->located);
 	*program = (struct rdt_program){ 0 };

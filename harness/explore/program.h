@@ -10,12 +10,19 @@
 
 /* The section in which a program carries its ThreadSanitizer build. */
 #define RDT_TWIN_SECTION ".rdt_twin"
+/* The section that names, as text, the objects and archives in it that "cc" did not build. */
+#define RDT_UNSCHEDULED_SECTION ".rdt_unscheduled"
 
 struct rdt_program {
 	/* What is run: a copy of the file that was named, or of its twin. */
 	char *executable;
 	char *temporary_folder;
 	bool has_sanitizer;
+	uint32_t revision;
+	/* The text of RDT_UNSCHEDULED_SECTION; or NULL. */
+	char *unscheduled;
+	/* Reading standard input is refused. Otherwise that is empty. */
+	bool refuses_input;
 	/* The executable's contents, as they were when it was opened. */
 	char *bytes;
 	size_t size;
@@ -26,6 +33,8 @@ struct rdt_program {
 
 /* Returns NULL, or a new complaint. Close the program either way. */
 char *rdt_program_open(const char *path, bool wants_sanitizer, struct rdt_program *program);
+/* For a search of a user's program, after opening it. Returns NULL, or a new complaint. */
+char *rdt_program_admit(struct rdt_program *program, const char *path);
 void rdt_program_close(struct rdt_program *program);
 /* Where the core's scheduled worker is. The caller frees it. */
 char *rdt_program_core_path(bool wants_sanitizer);

@@ -1,9 +1,11 @@
 #include "harness/explore/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -54,6 +56,31 @@ static char *open_channel(struct rdt_server *server, const struct rdt_program *p
 	return NULL;
 }
 
+/* A pipe shows a read by any route: stdio, a library, a copy of the descriptor or /dev/stdin. */
+static char *open_input(struct rdt_server *server)
+{
+	char *complaint = NULL;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return rdt_format("cannot make a pipe: %s", strerror(errno));
+	server->input = ends[0];
+	if (write(ends[1], "\n", 1) != 1)
+		complaint = rdt_format("cannot write to a pipe: %s", strerror(errno));
+	close(ends[1]);
+	return complaint;
+}
+
+static char *check_input(const struct rdt_server *server)
+{
+	int unread;
+
+	if (!server->input || ioctl(server->input, FIONREAD, &unread) || unread)
+		return NULL;
+	return rdt_format(
+		"the program reads standard input, which the scheduler does not model; let it open a file, or add </dev/null to give every schedule an empty input");
+}
+
 static char *spawn(struct rdt_server *server, char *const *argv, const int passed[PASSED_FDS],
 		   bool foreground)
 {
@@ -63,6 +90,7 @@ static char *spawn(struct rdt_server *server, char *const *argv, const int passe
 	server->pid =
 		rdt_process_start(&(struct rdt_spawn){ .argv = argv,
 						       .environment = (char *[]){ variable, NULL },
+						       .input_fd = server->input,
 						       .passed_fds = passed,
 						       .passed_fd_count = PASSED_FDS,
 						       .foreground = foreground });
@@ -83,6 +111,8 @@ char *rdt_server_start(struct rdt_server *server, const struct rdt_program *prog
 	int passed[PASSED_FDS];
 	char *complaint = open_channel(server, program, passed);
 
+	if (!complaint && program->refuses_input)
+		complaint = open_input(server);
 	if (!complaint)
 		complaint = spawn(server, (char *[]){ program->executable, NULL }, passed, false);
 	close_their_ends(passed);
@@ -108,6 +138,8 @@ void rdt_server_stop(struct rdt_server *server)
 		munmap(server->channel, sizeof(*server->channel));
 	if (server->log >= 0)
 		close(server->log);
+	if (server->input)
+		close(server->input);
 	*server = (struct rdt_server){ 0 };
 }
 
@@ -160,7 +192,8 @@ char *rdt_server_await(struct rdt_server *server)
 	while ((received = read(server->bell, &byte, 1)) < 0 && errno == EINTR)
 		if (rdt_interrupted())
 			server->channel->stop = true;
-	return received == 1 ? NULL : rdt_format("the scheduler's process ended without an answer");
+	return received == 1 ? check_input(server) :
+			       rdt_format("the scheduler's process ended without an answer");
 }
 
 char *rdt_server_ask(struct rdt_server *server, enum rdt_action action)

@@ -15,6 +15,8 @@ struct rdt_server {
 	/* Readable once the request has been answered. */
 	int bell;
 	int log;
+	/* If input is refused, the program's: a pipe that holds one byte until it reads. Else 0. */
+	int input;
 };
 
 /* What a program is run with. */

@@ -99,6 +99,7 @@ void rdt_totals_add(struct rdt_totals *sum, const struct rdt_totals *more)
 	sum->schedules += more->schedules;
 	sum->steps += more->steps;
 	sum->preempted += more->preempted;
+	sum->threaded |= more->threaded;
 	sum->digest += more->digest;
 	sum->tallied |= more->tallied;
 	rdt_tally_add(&sum->tally, &more->tally);

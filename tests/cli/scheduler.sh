@@ -150,6 +150,12 @@ test_a_timer_races_however_long_it_is() {
 	explore 1 racy long-sleep-ends --exhaustive
 }
 
+test_a_program_with_no_threads_is_no_pass() {
+	explore 99 awkward no-threads --schedules 10
+	expect_output 'started no thread'
+	explore 99 awkward no-threads --exhaustive
+}
+
 test_a_freed_mutex_is_only_a_use_after_free() {
 	explore 1 racy freed-mutex --schedules 1000
 	expect_json out/summary.json '[.findings[].signature] ==
@@ -177,4 +183,25 @@ test_each_thread_has_its_own_state_in_libc() {
 	done
 	explore 99 awkward calls-tss-create --schedules 10
 	expect_output 'calls tss_create\(\)'
+}
+
+test_standard_input_is_empty_or_refused() {
+	for name in reads-input opens-input; do
+		explore 99 awkward $name --schedules 10 <<<text
+		expect_output 'reads standard input'
+		expect_json out/summary.json '.findings == []'
+		explore 0 awkward $name --schedules 10 </dev/null
+	done
+	explore 0 correct mutex --schedules 10 <<<text
+}
+
+test_an_earlier_build_replays_but_is_not_searched() {
+	explore 1 racy lost-update --stop-at-first
+	# The first release's mark: the protocol, and no sanitizer.
+	printf '\1\0\0\0\0\0\0\0' >mark
+	objcopy --update-section .rdt_sched=mark "$programs/racy" earlier
+	expect_exit 1 rdmatorture replay out/findings/* --program earlier
+	expect_output 'REPRODUCED exactly'
+	expect_exit 2 rdmatorture explore --program earlier
+	expect_output 'build it again'
 }
