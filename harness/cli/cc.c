@@ -5,11 +5,14 @@
  * done twice, and the ThreadSanitizer build is stored in a section of the other.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/cli/command.h"
+#include "harness/explore/linked.h"
 #include "harness/explore/program.h"
 #include "harness/util/exit_code.h"
 #include "harness/util/files.h"
@@ -19,6 +22,8 @@
 #ifndef RDT_CLANG
 #define RDT_CLANG "clang"
 #endif
+
+#define LONGEST_TRACE ((size_t)64 << 20)
 
 #define IS_AMONG(word, array) is_among(word, array, RDT_COUNT(array))
 
@@ -46,15 +51,19 @@ static const char *const impossible[] = { "-shared", "-static", "-static-pie",
 static const char *const overruled[] = { "-pie", "-s", "-fsanitize=thread", "-lurcu-memb" };
 static const char *const about_archives[] = { "-Wl,--whole-archive", "-Wl,--no-whole-archive",
 					      "-Wl,--start-group", "-Wl,--end-group" };
+static const char *const cxx_endings[] = { ".cc", ".cpp", ".cxx", ".c++", ".C" };
 
 struct build {
 	const char *output;
 	bool has_input;
+	bool has_cxx;
 	bool links;
 	/* Arguments for the first step, and for the last. */
 	struct rdt_strings gather;
 	struct rdt_strings finish;
 	struct rdt_strings library_folders;
+	/* The objects and archives in the link that were built some other way. */
+	struct rdt_strings unscheduled;
 	char *parts;
 	char *scratch;
 };
@@ -73,11 +82,11 @@ static void add_all(struct rdt_strings *to, const struct rdt_strings *from)
 		rdt_strings_add(to, "%s", from->items[i]);
 }
 
-/* Empties @command. */
-static int run(struct rdt_strings *command)
+/* Empties @command. @output_fd is as in struct rdt_spawn. */
+static int run_into(struct rdt_strings *command, int output_fd)
 {
-	int status =
-		rdt_process_run(&(struct rdt_spawn){ .argv = command->items, .foreground = true });
+	int status = rdt_process_run(&(struct rdt_spawn){
+		.argv = command->items, .output_fd = output_fd, .foreground = true });
 
 	if (status < 0) {
 		rdt_complain("cannot run %s: %s; \"rdmatorture doctor\" says what to install",
@@ -86,6 +95,38 @@ static int run(struct rdt_strings *command)
 	}
 	rdt_strings_free(command);
 	return status;
+}
+
+static int run(struct rdt_strings *command)
+{
+	return run_into(command, 0);
+}
+
+static int fail_in_scratch(const char *path, int err)
+{
+	rdt_complain("cannot use %s: %s; set TMPDIR", path, strerror(-err));
+	return RDT_EXIT_ERROR;
+}
+
+/* Runs a link. If that succeeds, *@trace is a new string that lists what it took. */
+static int run_traced(const struct build *build, struct rdt_strings *command, char **trace)
+{
+	RDT_AUTOFREE char *path = rdt_format("%s/trace", build->scratch);
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), status;
+	size_t size;
+
+	if (fd < 0) {
+		status = fail_in_scratch(path, -errno);
+		rdt_strings_free(command);
+		return status;
+	}
+	rdt_strings_add(command, RDT_TRACE_FLAG);
+	status = run_into(command, fd);
+	close(fd);
+	if (status)
+		return status;
+	status = rdt_file_read(path, LONGEST_TRACE, trace, &size);
+	return status ? fail_in_scratch(path, status) : 0;
 }
 
 /* A static library of the user's own is part of the program; any other is linked like libc. */
@@ -122,6 +163,8 @@ static void sort_argument(struct build *build, const char *word, const char *val
 	struct rdt_strings *step = is_for_last_step(word) ? &build->finish : &build->gather;
 
 	build->has_input |= word[0] != '-' || !word[1];
+	build->has_cxx |=
+		word[0] != '-' && strrchr(word, '.') && IS_AMONG(strrchr(word, '.'), cxx_endings);
 	if (rdt_starts_with(word, "-o")) {
 		build->output = value ? value : word + 2;
 	} else if (IS_AMONG(word, overruled)) {
@@ -180,8 +223,17 @@ static int compile_only(const struct build *build)
 	return run(&command);
 }
 
-static int gather(const struct build *build, const char *gathered)
+static void point_out_unscheduled(const struct build *build)
 {
+	for (size_t i = 0; i < build->unscheduled.count; i++)
+		rdt_complain(
+			"cc: warning: \"rdmatorture cc\" did not build %s, so races there go unseen; compile every file with it, and name a library by its path",
+			build->unscheduled.items[i]);
+}
+
+static int gather(struct build *build, const char *gathered)
+{
+	RDT_AUTOFREE char *trace = NULL;
 	struct rdt_strings command = compiler_command(build);
 	int status;
 
@@ -189,9 +241,12 @@ static int gather(const struct build *build, const char *gathered)
 	rdt_strings_add(&command, "-Wl,-d,--force-group-allocation,--build-id=none,-u,main");
 	rdt_strings_add(&command, "-T%s/program.ld", build->parts);
 	rdt_strings_add(&command, "-o%s", gathered);
-	status = run(&command);
-	if (!status &&
-	    (rdt_elf_has_section(gathered, ".tbss") || rdt_elf_has_section(gathered, ".tdata"))) {
+	status = run_traced(build, &command, &trace);
+	if (status)
+		return status;
+	rdt_linked_find_uninstrumented(trace, &build->unscheduled);
+	if (rdt_elf_has_section(gathered, ".tbss") || rdt_elf_has_section(gathered, ".tdata")) {
+		point_out_unscheduled(build);
 		rdt_complain(
 			"cc: an object with thread-local variables was compiled by another compiler; compile every file with \"rdmatorture cc\"");
 		return RDT_EXIT_USAGE;
@@ -210,35 +265,58 @@ static int redirect(const struct build *build, const char *gathered, const char 
 	return run(&command);
 }
 
-static int finish(const struct build *build, const char *redirected, bool sanitized,
-		  const char *output)
+static int finish(struct build *build, const char *redirected, bool sanitized, const char *output)
 {
-	struct rdt_strings command = { 0 };
+	struct rdt_strings command = { 0 }, own = { 0 };
+	RDT_AUTOFREE char *trace = NULL;
+	int status;
 
+	rdt_strings_add(&own, "%s", redirected);
+	rdt_strings_add(&own, "%s/runtime%s.o", build->parts, sanitized ? "-thread" : "");
 	rdt_strings_add(&command, "%s", RDT_CLANG);
 	rdt_strings_split(&command, "-no-pie -pthread -Wl,--wrap=main,-z,now", " ");
 	if (sanitized)
 		rdt_strings_add(&command, "-fsanitize=thread");
-	rdt_strings_add(&command, "%s", redirected);
-	rdt_strings_add(&command, "%s/runtime%s.o", build->parts, sanitized ? "-thread" : "");
+	add_all(&command, &own);
 	add_all(&command, &build->finish);
+	if (build->has_cxx)
+		rdt_strings_add(&command, "-lstdc++");
 	rdt_strings_add(&command, "-o%s", output);
-	return run(&command);
+	status = sanitized ? run(&command) : run_traced(build, &command, &trace);
+	if (trace)
+		rdt_linked_find_extra(trace, &own, &build->unscheduled);
+	rdt_strings_free(&own);
+	return status;
 }
 
-static int store_twin(const char *twin, const char *fast, const char *output)
+static int write_unscheduled(const struct build *build, const char *path)
 {
-	struct rdt_strings command = { 0 };
+	RDT_AUTOFREE char *names = rdt_alloc(1);
 
+	for (size_t i = 0; i < build->unscheduled.count; i++)
+		rdt_append(&names, "%s%s", i ? ", " : "", basename(build->unscheduled.items[i]));
+	return rdt_file_write(path, names, strlen(names));
+}
+
+static int add_sections(const struct build *build, const char *twin, const char *fast)
+{
+	RDT_AUTOFREE char *names = rdt_format("%s/unscheduled", build->scratch);
+	struct rdt_strings command = { 0 };
+	int err = write_unscheduled(build, names);
+
+	if (err)
+		return fail_in_scratch(names, err);
 	rdt_strings_add(&command, "objcopy");
 	rdt_strings_add(&command, "--add-section=" RDT_TWIN_SECTION "=%s", twin);
+	if (build->unscheduled.count)
+		rdt_strings_add(&command, "--add-section=" RDT_UNSCHEDULED_SECTION "=%s", names);
 	rdt_strings_add(&command, "--");
 	rdt_strings_add(&command, "%s", fast);
-	rdt_strings_add(&command, "%s", output);
+	rdt_strings_add(&command, "%s", build->output ? build->output : "a.out");
 	return run(&command);
 }
 
-static int link_in_scratch(const struct build *build)
+static int link_in_scratch(struct build *build)
 {
 	RDT_AUTOFREE char *gathered = rdt_format("%s/gathered.o", build->scratch);
 	RDT_AUTOFREE char *redirected = rdt_format("%s/program.o", build->scratch);
@@ -252,7 +330,10 @@ static int link_in_scratch(const struct build *build)
 		status = finish(build, redirected, false, fast);
 	if (!status)
 		status = finish(build, redirected, true, twin);
-	return status ? status : store_twin(twin, fast, build->output ? build->output : "a.out");
+	if (status)
+		return status;
+	point_out_unscheduled(build);
+	return add_sections(build, twin, fast);
 }
 
 static int link_program(struct build *build)
@@ -288,6 +369,7 @@ static int cc_main(int argc, char **argv)
 	rdt_strings_free(&build.gather);
 	rdt_strings_free(&build.finish);
 	rdt_strings_free(&build.library_folders);
+	rdt_strings_free(&build.unscheduled);
 	free(build.parts);
 	free(build.scratch);
 	return status;

@@ -171,6 +171,18 @@ test_tracks_memory_that_libc_allocated() {
 	expect_finding freed-twice 'double free in release' 0
 }
 
+test_runs_cxx() {
+	local programs=$PWD program=objects
+
+	rdmatorture cc -I"$TOP" -std=c++20 -o objects "$TOP/tests/sched/objects.cpp"
+	expect_finding deleted-object 'use after free in use, freed in ' 1
+	expect_finding deleted-array 'use after free in use, freed in release$' 1
+	explore 0 objects correct --schedules 200
+	explore 0 objects correct --schedules 20 --sanitizer thread
+	explore 99 objects standard-thread --schedules 10
+	expect_output 'calls std::thread'
+}
+
 test_each_thread_has_its_own_state_in_libc() {
 	local names
 
@@ -193,6 +205,39 @@ test_standard_input_is_empty_or_refused() {
 		explore 0 awkward $name --schedules 10 </dev/null
 	done
 	explore 0 correct mutex --schedules 10 <<<text
+}
+
+test_points_out_what_cc_did_not_build() {
+	local programs=$PWD
+
+	for name in object member late own unused; do
+		echo "int $name(void) { return 0; }" >$name.c
+		cc -c $name.c
+	done
+	rdmatorture cc -c own.c
+	ar rc libmixed.a member.o
+	ar rc liblate.a late.o
+	ar rc libown.a own.o unused.o
+	cat >main.c <<-'END'
+		#include <pthread.h>
+		int object(void), member(void), late(void), own(void);
+		static void *run(void *unused) { return unused; }
+		int main(void)
+		{
+			pthread_t thread;
+			pthread_create(&thread, 0, run, 0);
+			return CALLS + pthread_join(thread, 0);
+		}
+	END
+	expect_exit 0 rdmatorture cc '-DCALLS=own()' main.c -L. -lown -lm -o whole
+	expect_no_output .
+	expect_exit 0 rdmatorture cc '-DCALLS=object()+member()+late()+own()' main.c object.o \
+		-L. -lmixed -lown -Wl,liblate.a -o mixed
+	for name in object.o libmixed.a liblate.a; do
+		expect_output "did not build (./)?$name"
+	done
+	explore 0 mixed unused --schedules 10
+	expect_output 'did not build object.o, libmixed.a, liblate.a, so'
 }
 
 test_an_earlier_build_replays_but_is_not_searched() {
