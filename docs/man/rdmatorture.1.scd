@@ -119,7 +119,8 @@ but for a few that crash or stall today's kernels. *list workloads* marks those.
 Runs the core, or a program built with *cc*, under a deterministic scheduler
 that tries one interleaving after another. A finding is shrunk, and can be
 replayed exactly. It sees neither weak memory orderings nor the kernel, and
-needs x86-64.
+needs x86-64. A program that starts no thread exits 99, as does one that reads
+standard input, unless that is _/dev/null_.
 
 *--schedules* _N_
 	Stop after this many in all.
@@ -175,7 +176,8 @@ needs x86-64.
 *rdmatorture cc* _ARGUMENT_...
 
 Compiles and links a pthreads C program for *explore --program*. It takes the
-arguments of an ordinary C compiler. Compile every file with it.
+arguments of an ordinary C compiler. Compile every file with it: it warns of
+an object or a static library that it did not build.
 
 ## replay
 
