@@ -9,9 +9,10 @@ explore() {
 	expect_exit "$1" rdmatorture explore --program "$programs/$2" --out out --seed 1 "${@:4}" -- "$3"
 }
 
-# expect_finding CASE SIGNATURE_REGEX PREEMPTIONS [FLAG...]: found, shrunk and replayed.
+# expect_finding CASE SIGNATURE_REGEX PREEMPTIONS [FLAG...]: found, shrunk and replayed. The
+# case is of $program, or of racy.
 expect_finding() {
-	explore 1 racy "$1" --schedules 1000 --stop-at-first "${@:4}"
+	explore 1 "${program:-racy}" "$1" --schedules 1000 --stop-at-first "${@:4}"
 	expect_json out/summary.json ".findings | length == 1 and (.[0].signature | test(\"$2\"))"
 	expect_json out/findings/*/schedule.json ".preemptions <= $3"
 	expect_exit 1 rdmatorture replay out/findings/*
@@ -141,4 +142,111 @@ test_does_not_blame_state_left_in_libc() {
 test_ends_a_loop_that_touches_no_memory() {
 	explore 1 awkward loops-forever --stop-at-first --jobs 1
 	expect_output 'endless loop in loops_forever'
+}
+
+test_a_timer_races_however_long_it_is() {
+	expect_finding long-timeout-wins 'assertion .flag. failed in wait_a_year' 1
+	expect_finding long-sleep-ends 'assertion .flag. failed in sleep_longest' 1
+	explore 1 racy long-sleep-ends --exhaustive
+}
+
+test_a_program_with_no_threads_is_no_pass() {
+	explore 99 awkward no-threads --schedules 10
+	expect_output 'started no thread'
+	explore 99 awkward no-threads --exhaustive
+}
+
+test_a_freed_mutex_is_only_a_use_after_free() {
+	explore 1 racy freed-mutex --schedules 1000
+	expect_json out/summary.json '[.findings[].signature] ==
+		["memory-error:program:use after free in take_heap_lock, freed in free_heap_lock"]'
+}
+
+test_tracks_memory_that_libc_allocated() {
+	local program=allocated
+
+	for name in asprintf getline realpath getaddrinfo; do
+		expect_finding $name 'use after free in use, freed in release$' 1
+	done
+	expect_finding freed-twice 'double free in release' 0
+}
+
+test_runs_cxx() {
+	local programs=$PWD program=objects
+
+	rdmatorture cc -I"$TOP" -std=c++20 -o objects "$TOP/tests/sched/objects.cpp"
+	expect_finding deleted-object 'use after free in use, freed in ' 1
+	expect_finding deleted-array 'use after free in use, freed in release$' 1
+	explore 0 objects correct --schedules 200
+	explore 0 objects correct --schedules 20 --sanitizer thread
+	explore 99 objects standard-thread --schedules 10
+	expect_output 'calls std::thread'
+}
+
+test_each_thread_has_its_own_state_in_libc() {
+	local names
+
+	names=$("$programs/libc")
+	(($(wc -w <<<"$names") > 5)) || fail "the cases were not listed"
+	for name in $names; do
+		explore 0 libc "$name" --schedules 100
+		expect_no_output 'a process of its own'
+		explore 0 libc "$name" --schedules 10 --sanitizer thread
+	done
+	explore 99 awkward calls-tss-create --schedules 10
+	expect_output 'calls tss_create\(\)'
+}
+
+test_standard_input_is_empty_or_refused() {
+	for name in reads-input opens-input; do
+		explore 99 awkward $name --schedules 10 <<<text
+		expect_output 'reads standard input'
+		expect_json out/summary.json '.findings == []'
+		explore 0 awkward $name --schedules 10 </dev/null
+	done
+	explore 0 correct mutex --schedules 10 <<<text
+}
+
+test_points_out_what_cc_did_not_build() {
+	local programs=$PWD
+
+	for name in object member late own unused; do
+		echo "int $name(void) { return 0; }" >$name.c
+		cc -c $name.c
+	done
+	rdmatorture cc -c own.c
+	ar rc libmixed.a member.o
+	ar rc liblate.a late.o
+	ar rc libown.a own.o unused.o
+	cat >main.c <<-'END'
+		#include <pthread.h>
+		int object(void), member(void), late(void), own(void);
+		static void *run(void *unused) { return unused; }
+		int main(void)
+		{
+			pthread_t thread;
+			pthread_create(&thread, 0, run, 0);
+			return CALLS + pthread_join(thread, 0);
+		}
+	END
+	expect_exit 0 rdmatorture cc '-DCALLS=own()' main.c -L. -lown -lm -o whole
+	expect_no_output .
+	expect_exit 0 rdmatorture cc '-DCALLS=object()+member()+late()+own()' main.c object.o \
+		-L. -lmixed -lown -Wl,liblate.a -o mixed
+	for name in object.o libmixed.a liblate.a; do
+		expect_output "did not build (./)?$name"
+	done
+	explore 0 mixed unused --schedules 10
+	expect_output 'did not build object.o, libmixed.a, liblate.a, so'
+}
+
+test_an_earlier_build_replays_but_is_not_searched() {
+	explore 1 racy lost-update --stop-at-first
+	# The first release's mark: the protocol, and no sanitizer.
+	printf '\1\0\0\0\0\0\0\0' >mark
+	objcopy --update-section .rdt_sched=mark "$programs/racy" earlier
+	expect_exit 1 rdmatorture replay out/findings/* --program earlier
+	expect_output 'REPRODUCED exactly'
+	expect_exit 2 rdmatorture explore --program earlier
+	expect_output 'build it again'
 }
