@@ -204,10 +204,11 @@ struct rdt_fault {
 	const char *source;
 	/* What it may trip besides sanitizer reports and crashes; unused entries are NULL. */
 	const char *invariants[3];
-	/* For each design, a bit for each value that reaches the fault; 0 when all do. */
+	/*
+	 * For each design, a bit for each value that reaches the fault; 0 when all do. It is
+	 * listed, and a --design that misses it is refused. No search may narrow its designs by it.
+	 */
 	unsigned int designs[RDT_MAX_DESIGNS];
-	/* The enum rdt_mischief without which it is never reached. */
-	unsigned int mischief;
 };
 
 struct rdt_stack_config {

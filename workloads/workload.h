@@ -108,7 +108,7 @@ struct rdt_workload {
 	bool only_by_name;
 	/* It is about completions, so it proves nothing without exactly-once work. */
 	bool completions;
-	/* The planted faults that it is meant to catch, separated by spaces. */
+	/* The planted faults that it is meant to catch, separated by spaces. Only ever listed. */
 	const char *catches;
 
 	/* Usually the activity, and then the teardown. */

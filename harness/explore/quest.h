@@ -15,8 +15,6 @@ struct rdt_target {
 	/* The workload's entry in the catalog; NULL for a user's program. */
 	const json_t *entry;
 	struct rdt_invocation invocation;
-	/* Its share of the schedules. */
-	uint64_t weight;
 	/* The recorder's number, which a workload's targets share. */
 	size_t run;
 

@@ -7,9 +7,6 @@
 #include "harness/util/json.h"
 #include "harness/util/paths.h"
 
-/* How much more of the search goes to a workload that is known to catch the planted fault. */
-#define FAVOUR 12
-
 struct core_request {
 	const char *fault;
 	/* The settings that were named, as KEY=VALUE. */
@@ -24,8 +21,7 @@ static struct rdt_target *add_target(struct rdt_quest *quest, const char *worklo
 	quest->targets = rdt_grow(quest->targets, quest->target_count + 1, sizeof(*target));
 	target = &quest->targets[quest->target_count++];
 	*target = (struct rdt_target){ .workload = rdt_format("%s", workload),
-				       .invocation.max_steps = quest->max_steps,
-				       .weight = 1 };
+				       .invocation.max_steps = quest->max_steps };
 	rdt_strings_add(&target->invocation.arguments, "%s", argv0);
 	return target;
 }
@@ -58,30 +54,24 @@ static struct rdt_target *add_workload(struct rdt_quest *quest, const json_t *en
 		add_flag(target, "--fault", fault);
 	for (size_t i = 0; i < designs->count; i++)
 		add_flag(target, "--design", designs->items[i]);
-	if (fault && rdt_json_contains(json_object_get(entry, "catches"), fault))
-		target->weight = FAVOUR;
 	return target;
 }
 
-/* Whether a design may take a value: it was named, or none was and it reaches the fault. */
-static bool is_wanted(const struct rdt_quest *quest, const struct core_request *request,
-		      const char *key, const char *value)
+/* Whether a design may take a value: it was named, or none was. */
+static bool is_wanted(const struct rdt_strings *named, const char *key, const char *value)
 {
-	const json_t *fault =
-		request->fault ? rdt_catalog_find(quest->catalog, "faults", request->fault) : NULL;
-	const json_t *reaching = json_object_get(json_object_get(fault, "designs"), key);
 	RDT_AUTOFREE char *prefix = rdt_format("%s=", key);
 	RDT_AUTOFREE char *setting = rdt_format("%s=%s", key, value);
 
-	for (size_t i = 0; i < request->designs->count; i++)
-		if (rdt_starts_with(request->designs->items[i], prefix))
-			return rdt_strings_contain(request->designs, setting);
-	return !json_array_size(reaching) || rdt_json_contains(reaching, value);
+	for (size_t i = 0; i < named->count; i++)
+		if (rdt_starts_with(named->items[i], prefix))
+			return rdt_strings_contain(named, setting);
+	return true;
 }
 
 /* Each combination is a string of settings, as in "connect=wait reap=defer". */
 static struct rdt_strings combine_designs(const struct rdt_quest *quest,
-					  const struct core_request *request)
+					  const struct rdt_strings *named)
 {
 	struct rdt_strings combinations = { 0 };
 	const json_t *design, *value;
@@ -94,7 +84,7 @@ static struct rdt_strings combine_designs(const struct rdt_quest *quest,
 
 		for (size_t i = 0; i < combinations.count; i++)
 			json_array_foreach(json_object_get(design, "values"), which, value)
-				if (is_wanted(quest, request, key, json_string_value(value)))
+				if (is_wanted(named, key, json_string_value(value)))
 					rdt_strings_add(&longer, "%s%s%s=%s", combinations.items[i],
 							at ? " " : "", key,
 							json_string_value(value));
@@ -107,7 +97,7 @@ static struct rdt_strings combine_designs(const struct rdt_quest *quest,
 static void add_smallest_forms(struct rdt_quest *quest, const json_t *entry,
 			       const struct core_request *request)
 {
-	struct rdt_strings combinations = combine_designs(quest, request);
+	struct rdt_strings combinations = combine_designs(quest, request->designs);
 
 	for (size_t i = 0; i < combinations.count; i++) {
 		struct rdt_strings designs = { 0 };

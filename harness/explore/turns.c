@@ -8,20 +8,14 @@
 
 void rdt_turns_open(struct rdt_quest *quest)
 {
-	uint64_t schedules = quest->schedules, weight = 0;
+	uint64_t schedules = quest->schedules;
 
-	for (size_t i = 0; i < quest->target_count; i++)
-		weight += quest->targets[i].weight;
 	for (size_t i = quest->target_count; i-- > 0;) {
 		struct rdt_target *target = &quest->targets[i];
 
-		target->quota = UINT64_MAX;
-		if (quest->schedules)
-			target->quota =
-				(uint64_t)((__uint128_t)schedules * target->weight / weight);
+		target->quota = quest->schedules ? schedules / (i + 1) : UINT64_MAX;
 		target->finished = !target->quota;
 		schedules -= quest->schedules ? target->quota : 0;
-		weight -= target->weight;
 	}
 }
 
@@ -35,11 +29,9 @@ static uint64_t turn_length(const struct rdt_quest *quest, const struct rdt_targ
 }
 
 /* Lower is due sooner. */
-static double due(const struct rdt_quest *quest, const struct rdt_target *target)
+static uint64_t due(const struct rdt_quest *quest, const struct rdt_target *target)
 {
-	if (quest->exhaustive)
-		return target->bounds_covered + 1 / (double)(target->weight + 1);
-	return (double)(target->schedules_dealt + SHORTEST_TURN) / (double)target->weight;
+	return quest->exhaustive ? target->bounds_covered : target->schedules_dealt;
 }
 
 struct rdt_target *rdt_turns_next(struct rdt_quest *quest, bool first_only)

@@ -9,9 +9,6 @@
 #include "harness/run/rdma_core.h"
 #include "harness/util/json.h"
 
-/* The part of the duration that goes to the workloads that are meant to catch a planted fault. */
-#define CATCHERS_SHARE 0.75
-
 static const char *keep(struct rdt_plan *plan, const char *text)
 {
 	rdt_strings_add(&plan->kept, "%s", text);
@@ -199,12 +196,6 @@ void rdt_plan_free(struct rdt_plan *plan)
 	rdt_strings_free(&plan->kept);
 }
 
-static bool is_catcher(const struct rdt_stage *stage, const json_t *workload)
-{
-	return stage->job.fault && !stage->workloads->count &&
-	       rdt_json_contains(json_object_get(workload, "catches"), stage->job.fault);
-}
-
 static bool is_wanted(const struct rdt_stage *stage, const json_t *workload, const json_t *usual,
 		      bool all_fit)
 {
@@ -227,17 +218,12 @@ static double weight(const struct rdt_step *step)
 
 static void share_duration(const struct rdt_stage *stage, struct rdt_step *steps, size_t count)
 {
-	double catchers = 0;
-	double others = 0;
-	double boost = 1;
+	double total = 0;
 
 	for (size_t i = 0; i < count; i++)
-		*(is_catcher(stage, steps[i].workload) ? &catchers : &others) += weight(&steps[i]);
-	if (catchers > 0 && catchers < CATCHERS_SHARE * (catchers + others))
-		boost = CATCHERS_SHARE / (1 - CATCHERS_SHARE) * others / catchers;
+		total += weight(&steps[i]);
 	for (size_t i = 0; i < count; i++) {
-		double own = weight(&steps[i]) * (is_catcher(stage, steps[i].workload) ? boost : 1);
-		double share = own > 0 ? own / (catchers * boost + others) : 0;
+		double share = total > 0 ? weight(&steps[i]) / total : 0;
 		uint64_t duration_ms = (uint64_t)(share * (double)stage->job.duration_ms + 0.5);
 
 		steps[i].job.duration_ms = duration_ms ? duration_ms : 1;
@@ -263,7 +249,6 @@ static size_t make_steps(const struct rdt_stage *stage, const json_t *catalog, c
 			 bool all_fit, struct rdt_step **steps)
 {
 	const json_t *workloads = json_object_get(catalog, "workloads");
-	size_t catchers = 0;
 	size_t count = 0;
 	json_t *workload;
 	size_t i;
@@ -276,16 +261,13 @@ static size_t make_steps(const struct rdt_stage *stage, const json_t *catalog, c
 	}
 	json_array_foreach(workloads, i, workload) {
 		struct rdt_step step = { .job = stage->job, .workload = workload };
-		size_t at;
 
 		if (!is_wanted(stage, workload, usual, all_fit))
 			continue;
 		step.job.workload = rdt_json_get_text(workload, "name");
 		if (!all_fit && !rdt_json_get_bool(workload, "fits"))
 			step.why_skipped = rdt_json_get_text(workload, "reason");
-		at = is_catcher(stage, workload) ? catchers++ : count;
-		memmove(*steps + at + 1, *steps + at, (count++ - at) * sizeof(step));
-		(*steps)[at] = step;
+		(*steps)[count++] = step;
 	}
 	share_duration(stage, *steps, count);
 	return keep_own_share(stage, *steps, count);

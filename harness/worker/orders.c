@@ -51,12 +51,10 @@ static bool choose_fault(struct rdt_run *run, const char *name)
 	return refuse(run, "unknown fault", name);
 }
 
-/* A design that was not named takes every value that reaches the fault. */
+/* A design that was not named takes every value. */
 static void fill_designs(struct rdt_run *run)
 {
 	for (size_t at = 0; at < run->backend->design_count; at++) {
-		if (!run->designs[at] && run->fault)
-			run->designs[at] = run->fault->designs[at];
 		if (run->designs[at])
 			continue;
 		for (unsigned int value = 0; run->backend->designs[at].values[value]; value++)

@@ -92,7 +92,6 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.mistake = "A MAD that fails on the QP is freed with no callback",
 		.source = "Linux commit 2f917af77701",
 		.invariants = { "lost-completion", "cancel-misreport", "hang" },
-		.mischief = RDT_MISCHIEF_SEND_ERROR,
 	},
 	[RDT_FAULT_LATE_POST_NOT_FLUSHED] = {
 		.name = "late-post-not-flushed",
@@ -121,7 +120,6 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.mistake = "A repeated message completes a second receive",
 		.source = "CVE-2026-93107",
 		.invariants = { "duplicate-delivery" },
-		.mischief = RDT_MISCHIEF_REPEAT,
 	},
 	[RDT_FAULT_CONNECT_ANSWERED_TWICE] = {
 		.name = "connect-answered-twice",
@@ -129,7 +127,6 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.mistake = "A repeated reply answers a connect again",
 		.source = "CVE-2022-50136",
 		.invariants = { "event-order" },
-		.mischief = RDT_MISCHIEF_REPEAT,
 	},
 	[RDT_FAULT_DEAD_QP_COMPLETES] = {
 		.name = "dead-qp-completes",

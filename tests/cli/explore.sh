@@ -89,6 +89,29 @@ test_catches_and_replays_a_fault_in_the_core() {
 	done
 }
 
+test_a_fault_gives_no_workload_more_schedules() {
+	rdmatorture explore cancel-vs-complete destroy-vs-callback --fault destroy-skips-wait \
+		--schedules 26 --seed 1 --no-shrink --out out || (($? == 1))
+	expect_json out/summary.json '[.runs[].schedules] == [13, 13]'
+}
+
+# These faults need a design or a kind of mischief, and lie in code that MADs never reach.
+test_a_fault_chooses_no_design_and_no_mischief() {
+	local search=(rdmatorture explore cancel-vs-complete --seed 1) fault
+
+	expect_exit 0 "${search[@]}" --schedules 100 --out none
+	for fault in dead-qp-completes repeat-not-filtered; do
+		expect_exit 0 "${search[@]}" --schedules 100 --fault $fault --out $fault
+		expect_json $fault/summary.json ".runs[0].digest == $(jq -e '.runs[0].digest' none/summary.json)"
+	done
+}
+
+test_a_complete_search_with_a_fault_takes_every_design() {
+	expect_exit 0 rdmatorture explore cancel-vs-complete --exhaustive --preemptions 0 \
+		--fault dead-qp-completes --out out
+	expect_json out/summary.json '.runs[0].coverage | length == 12'
+}
+
 test_the_core_is_clean() {
 	expect_exit 0 rdmatorture explore --schedules 14000 --seed 1 --out out
 	expect_json out/summary.json '([.runs[].schedules] | add) == 14000 and all(.runs[]; .overlaps > 0)'

@@ -60,12 +60,11 @@ static struct rdt_stack_config pick_config(const struct rdt_run *run, struct rdt
 		.callbacks = &rdt_scene_callbacks,
 		.device = run->device,
 		.fault = run->fault,
-		.mischief = run->fault ? run->fault->mischief : 0,
 	};
 
 	pick_designs(run, batch, &config);
 	if (rdt_draw_one_in(&batch->random, 2))
-		config.mischief |= rdt_draw_swarm(&batch->random, RDT_MISCHIEF_KINDS);
+		config.mischief = rdt_draw_swarm(&batch->random, RDT_MISCHIEF_KINDS);
 	config.few_threads = !rdt_draw(&batch->random, rdt_pace.scheduler ? 2 : 4);
 	if (run->favour.has_batch)
 		apply_favour(run, batch->number, &config);

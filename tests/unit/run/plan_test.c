@@ -61,10 +61,10 @@ static void test_duration_is_shared_by_weight_among_what_fits(void **state)
 	assert_steps("light unfit", NULL, "light:10000 unfit:no MADs ");
 }
 
-static void test_catchers_go_first_and_get_most_of_the_time(void **state)
+static void test_a_fault_changes_neither_order_nor_shares(void **state)
 {
 	(void)state;
-	assert_steps("", "slip", "catcher:7500 light:625 heavy:1875 ");
+	assert_steps("", "slip", "light:2000 heavy:6000 catcher:2000 ");
 	assert_steps("light catcher", "slip", "light:5000 catcher:5000 ");
 }
 
@@ -125,7 +125,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_duration_is_shared_by_weight_among_what_fits),
-		cmocka_unit_test(test_catchers_go_first_and_get_most_of_the_time),
+		cmocka_unit_test(test_a_fault_changes_neither_order_nor_shares),
 		cmocka_unit_test(test_design_that_misses_the_fault_is_refused),
 		cmocka_unit_test(test_kernel_alone_means_both_drivers_in_a_guest),
 		cmocka_unit_test(test_excerpt_keeps_both_ends_of_a_long_log),
