@@ -78,8 +78,8 @@ test_gdb_stops_at_the_violation() {
 }
 
 test_catches_and_replays_a_fault_in_the_core() {
-	expect_exit 1 rdmatorture explore --fault destroy-skips-wait --schedules 100000 --seed 1 \
-		--stop-at-first --out out
+	expect_exit 1 rdmatorture explore destroy-vs-callback --fault destroy-skips-wait \
+		--schedules 100000 --seed 1 --stop-at-first --out out
 	expect_json out/summary.json '.findings[0] | .stack == "core" and .schedules > 0'
 	expect_json out/findings/*/schedule.json '.preemptions <= 3'
 	mv out/findings/* moved

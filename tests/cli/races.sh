@@ -1,12 +1,13 @@
 # shellcheck shell=bash
-# The workloads and the oracle, on the reference core. A search stops at its first finding, so
-# its duration is only a bound.
+# The workloads and the oracle, on the reference core. A search stops at the finding that is wanted,
+# so its duration is only a bound.
 
-# expect_caught FAULT INVARIANT WORKLOAD [FLAG...]
+# shellcheck source=tests/tools/stand-in.sh
+source "$TOP/tests/tools/stand-in.sh"
+
+# expect_caught FAULT SIGNATURE_START WORKLOAD
 expect_caught() {
-	expect_exit 1 rdmatorture run "$3" --fault "$1" --duration 5m --stop-at-first --seed 1 \
-		--out "$1" "${@:4}"
-	expect_json "$1/summary.json" "any(.findings[]; .invariant == \"$2\")"
+	run_until_found "^$2:" "$1" "$3" --fault "$1" --duration 5m --seed 1
 }
 
 test_core_is_clean_and_every_race_overlaps_in_every_build() {
@@ -27,7 +28,7 @@ test_random_timing_races_too() {
 }
 
 test_free_running_threads_catch_the_classic_faults() {
-	expect_caught destroy-skips-wait callback-after-destroy destroy-vs-callback
+	expect_caught destroy-skips-wait callback-after-destroy:core:endpoint destroy-vs-callback
 	expect_output 'racer-.*destroy returns 0'
 	expect_output 'cm-event.*\*\*\* callback-after-destroy'
 	expect_caught unregister-drops-sends lost-completion unregister-vs-send
@@ -35,12 +36,17 @@ test_free_running_threads_catch_the_classic_faults() {
 	expect_caught response-matches-cancelled response-after-cancel cancel-vs-response
 }
 
+test_a_fault_is_named_even_if_a_crash_comes_first() {
+	stand_in <<<'mkdir once 2>/dev/null && kill -SEGV $$'
+	expect_caught cancel-drops-qp-reference duplicate-completion cancel-vs-complete
+	expect_json cancel-drops-qp-reference/summary.json 'any(.findings[]; .invariant == "crash")'
+}
+
 test_sanitizers_are_a_second_witness() {
 	for sanitizer in thread address; do
-		expect_exit 1 rdmatorture run destroy-vs-callback --fault destroy-skips-wait \
-			--sanitizer "$sanitizer" --duration 2s --seed 1 --out "$sanitizer"
-		expect_json "$sanitizer/summary.json" \
-			'any(.findings[].signature; test("^(data-race|memory-error):.*read_context"))'
+		run_until_found '^(data-race|memory-error):.*read_context' "$sanitizer" \
+			destroy-vs-callback --fault destroy-skips-wait --sanitizer "$sanitizer" \
+			--duration 2s --seed 1
 	done
 }
 
@@ -59,8 +65,6 @@ test_a_hang_under_thread_sanitizer_is_not_also_a_thread_leak() {
 }
 
 test_leaked_descriptors_and_threads_are_findings() {
-	# shellcheck source=tests/tools/stand-in.sh
-	source "$TOP/tests/tools/stand-in.sh"
 	stand_in <<<"export LD_PRELOAD='$BUILD/tests/tools/leak.so'"
 	start_run cancel-vs-complete --duration 5m --out out
 	await grep -q leak:core:threads out/events.jsonl
@@ -70,19 +74,41 @@ test_leaked_descriptors_and_threads_are_findings() {
 		'[.findings[].signature] == ["leak:core:descriptors", "leak:core:threads"]'
 }
 
-test_selftest_catches_every_fault_and_so_trips_every_invariant() {
+test_selftest_catches_every_fault() {
 	expect_exit 0 rdmatorture selftest --duration 2m --out out
 	rdmatorture list faults --json >faults.json
 	expect_json faults.json 'length >= 30 and all(.[]; .invariants | length <= 3)'
 	expect_output "^$(jq length faults.json) of $(jq length faults.json) faults were caught"
+}
+
+# Each search goes on after its first finding, and its seed fixes its schedules.
+test_some_fault_trips_each_invariant() {
+	local invariant
+	local -A trials=(
+		[callback-after-destroy]='destroy-vs-callback --fault destroy-skips-wait'
+		[lost-completion]='unregister-vs-send --fault unregister-drops-sends'
+		[duplicate-completion]='cancel-vs-complete --fault cancel-drops-qp-reference'
+		[duplicate-delivery]='recv-vs-flush --fault repeat-not-filtered'
+		[response-after-cancel]='cancel-vs-response --fault response-matches-cancelled'
+		[cancel-misreport]='cancel-vs-complete --fault cancel-ignores-running-callback'
+		[wrong-result]='send-vs-flush --fault flush-keeps-success'
+		[event-order]='disconnect-both --fault connect-answered-twice'
+		[hang]='unregister-vs-send --fault unregister-holds-lock'
+		[leak]='listener-destroy --fault reject-keeps-reference'
+		[memory-error]='cancel-vs-response --fault packet-read-after-handover'
+		[crash]='unregister-vs-send --fault unregister-leaves-timer'
+	)
+
 	for invariant in $(rdmatorture list invariants --json | jq -r '.[].name'); do
-		[[ $invariant =~ ^(data-race|kernel-report)$ ]] || expect_output " caught .* $invariant "
+		[[ ! $invariant =~ ^(data-race|kernel-report)$ ]] || continue
+		# shellcheck disable=SC2086
+		expect_exit 1 rdmatorture explore ${trials[$invariant]} --schedules 500 --seed 1 \
+			--no-shrink --out "$invariant"
+		expect_json "$invariant/summary.json" "any(.findings[]; .invariant == \"$invariant\")"
 	done
 }
 
 test_selftest_fails_on_a_miss() {
-	# shellcheck source=tests/tools/stand-in.sh
-	source "$TOP/tests/tools/stand-in.sh"
 	# shellcheck disable=SC2016
 	stand_in <<<'set -- $(sed "s/--fault [^ ]*//" <<<"$*")'
 	expect_exit 1 rdmatorture selftest destroy-skips-wait --free-running --duration 100ms

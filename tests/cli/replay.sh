@@ -4,16 +4,13 @@
 # shellcheck source=tests/tools/stand-in.sh
 source "$TOP/tests/tools/stand-in.sh"
 
-# find_one RUN_ARGUMENT...: leaves a run's first finding, and nothing else of it, in ./finding.
-find_one() {
-	expect_exit 1 rdmatorture run "$@" --duration 10m --stop-at-first --seed 1 --out first
-	mv "first/$(jq -r '.findings[0].dir' first/summary.json)" finding
-	rm -r first
-}
-
-# This fault needs one kind of mischief, and then shows at once.
+# find_duplicate FLAG...: leaves a run's finding, and nothing else of it, in ./finding. This fault
+# needs one kind of mischief, and then shows at once.
 find_duplicate() {
-	find_one recv-vs-flush --fault repeat-not-filtered "$@"
+	run_until_found ^duplicate-delivery: first recv-vs-flush --fault repeat-not-filtered \
+		--duration 10m --seed 1 "$@"
+	mv "$found" finding
+	rm -r first
 }
 
 # mend [SCRIPT]: from here on the worker is without its fault, and first runs SCRIPT.

@@ -38,8 +38,8 @@ test_earlier_results_are_never_touched() {
 test_finding_has_a_folder_and_a_command_that_shows_it_again() {
 	local folder
 
-	expect_exit 1 rdmatorture run --fault destroy-skips-wait --duration 10m --stop-at-first \
-		--seed 5 --out out
+	expect_exit 1 rdmatorture run destroy-vs-callback --fault destroy-skips-wait --duration 10m \
+		--stop-at-first --seed 5 --out out
 	expect_output 'History by thread'
 	expect_output 'Run again +rdmatorture replay out/findings/'
 	expect_output 'Or afresh +rdmatorture run [a-z-]+ .*--fault destroy-skips-wait .*--seed 5 '
@@ -52,16 +52,15 @@ test_finding_has_a_folder_and_a_command_that_shows_it_again() {
 }
 
 test_sanitizer_report_is_a_symbolised_finding() {
-	expect_exit 1 rdmatorture run destroy-vs-callback --fault destroy-skips-wait \
-		--sanitizer address --duration 2s --out out
-	expect_json out/summary.json 'any(.findings[]; .invariant == "memory-error")'
+	run_until_found ^memory-error: out destroy-vs-callback --fault destroy-skips-wait \
+		--sanitizer address --duration 2s
 	grep -Eq '#[0-9]+ .*\.c:[0-9]+' out/findings/memory-error-*/report.txt
 	grep -q 'History by thread' out/findings/memory-error-*/account.txt
 }
 
 test_hang_shows_what_each_thread_waits_for() {
-	expect_exit 1 rdmatorture run --fault unregister-holds-lock --duration 10m --stop-at-first \
-		--seed 1 --out out
+	run_until_found ^hang: out unregister-vs-send --fault unregister-holds-lock --duration 10m \
+		--seed 1
 	expect_output '^  thread [a-z0-9-]+: waiting for '
 	grep -Eq '#[0-9]+ .*\.c:[0-9]+' out/findings/hang-*/stacks.txt
 }

@@ -59,3 +59,17 @@ expect_run_exit() {
 	cat output
 	((status == $1)) || fail "the run exited $status, not $1"
 }
+
+# run_until_found SIGNATURE_REGEX FOLDER ARGUMENT...: runs until it has such a finding, and leaves
+# that finding's folder in $found. A fault has many symptoms, and --stop-at-first takes any.
+run_until_found() {
+	local wanted="select(.signature // \"\" | test(\"$1\"))"
+
+	start_run "${@:3}" --out "$2"
+	await jq -se "any(.[] | $wanted; .event == \"finding\")" "$2/events.jsonl"
+	kill -INT "$run" 2>/dev/null || true
+	expect_run_exit 1
+	run=
+	# shellcheck disable=SC2034
+	found=$2/$(jq -er "first(.findings[] | $wanted).dir" "$2/summary.json")
+}
