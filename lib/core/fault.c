@@ -32,6 +32,13 @@ const struct rdt_fault rdt_core_faults[RDT_CORE_FAULTS] = {
 		.source = "CVE-2022-50666",
 		.invariants = { "callback-after-destroy", "duplicate-completion", "wrong-result" },
 	},
+	[RDT_FAULT_QP_DETACHED_BEFORE_FLUSH] = {
+		.name = "qp-detached-before-flush",
+		.kind = "Destroy does not wait",
+		.mistake = "Detaches a QP from its CQ before its last completions, so the CQ's destroy does not wait for them",
+		.source = "A general teardown mistake; no one case",
+		.invariants = { "callback-after-destroy" },
+	},
 	[RDT_FAULT_UNREGISTER_SKIPS_WAIT] = {
 		.name = "unregister-skips-wait",
 		.kind = "Destroy does not wait",

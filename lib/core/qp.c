@@ -324,10 +324,13 @@ void rdt_qp_destroy(struct rdt_qp *qp)
 	struct rdt_core *core = qp->object.core;
 	struct rdt_cq *cq = qp->cq;
 	bool excludes_reaper = !rdt_planted(&qp->object, RDT_FAULT_QP_DESTROY_SKIPS_REAPER);
+	bool detaches_early = rdt_planted(&qp->object, RDT_FAULT_QP_DETACHED_BEFORE_FLUSH);
 	/* Nobody need be polling a polled queue, and a completion callback may be the reaper. */
 	bool has_reaper =
 		cq->mode == RDT_QUEUE_NOTIFIED && !rdt_inside_callback_of_any(RDT_CORE_CQ);
 
+	if (detaches_early)
+		rdt_cq_detach_qp(cq);
 	rdt_qp_set_error(qp);
 	if (core->reap_design == RDT_REAP_DEFER && has_reaper)
 		wait_for_reaper(qp);
@@ -344,5 +347,6 @@ void rdt_qp_destroy(struct rdt_qp *qp)
 	rdt_handles_remove(&core->qps, &qp->object);
 	if (excludes_reaper)
 		pthread_mutex_unlock(&cq->reap_lock);
-	rdt_cq_detach_qp(cq);
+	if (!detaches_early)
+		rdt_cq_detach_qp(cq);
 }

@@ -42,6 +42,10 @@ test_a_fault_is_named_even_if_a_crash_comes_first() {
 	expect_json cancel-drops-qp-reference/summary.json 'any(.findings[]; .invariant == "crash")'
 }
 
+test_a_cq_destroy_races_the_destroy_of_its_endpoint() {
+	expect_caught qp-detached-before-flush callback-after-destroy:core:cq destroy-vs-destroy
+}
+
 test_sanitizers_are_a_second_witness() {
 	for sanitizer in thread address; do
 		run_until_found '^(data-race|memory-error):.*read_context' "$sanitizer" \
