@@ -54,7 +54,11 @@ _findings/ID/_
 	"sanitizer", "verdict", "reason", "seconds", "operations", "schedules",
 	"wins", and "overlaps", the rounds in which the racing operations were in
 	progress together. With delays, "delay_points" has the "total", "reached"
-	and "delayed" points.
+	and "delayed" points. "variants" has the counts by variant, "calls" how each
+	call ended, and "kernel_release" and "rdma_core" what was tested.
+
+*known_not_seen*
+	The known entries that could have shown, and did not.
 
 *findings*
 	For each signature: "invariant", "signature", "workload", "stack", "known",
@@ -91,6 +95,17 @@ reference = A commit, a CVE or a thread.
 The signature, the workload and the version must all match, and there are no
 wildcards. Every key is required, but "rdma-core" may stand in for "kernel". A
 range includes its ends, and an end covers all versions that start with it.
+
+An entry stands for one bug, so "signature" may be repeated. These are optional:
+
+*variants*
+	The oracle's findings count only in these variants of the workloads.
+
+*held-signature*, *held-in*
+	Signatures that count only after a delay in one of these functions.
+
+*expires*
+	The last day on which the entry counts, as YYYY-MM-DD in UTC.
 
 # SEE ALSO
 

@@ -65,7 +65,7 @@ but for a few that crash or stall today's kernels. *list workloads* marks those.
 	offsets the racers by 0 to 1.5 ms.
 
 *--fault* _NAME_
-	Plant a fault in the core. It selects the designs that reach it.
+	Plant a fault in the core. The run is not told where it is.
 
 *--design* _KEY_=_VALUE_
 	Fix one of the core's designs. May be repeated.
@@ -105,7 +105,8 @@ but for a few that crash or stall today's kernels. *list workloads* marks those.
 	Print the plan, and run nothing.
 
 *--known* _FILE_
-	Known findings, besides the shipped ones. See *rdmatorture-results*(5).
+	Known findings, besides the shipped ones; none for no list at all. See
+	*rdmatorture-results*(5).
 
 *--out* _DIR_
 	Where the results go. The default is a new dated folder under _results/_.
@@ -167,6 +168,9 @@ standard input, unless that is _/dev/null_.
 
 *--no-shrink*
 	Keep each schedule as it was found.
+
+*--known* _FILE_
+	As for *run*.
 
 *--out* _DIR_
 	As for *run*.
@@ -246,13 +250,49 @@ pass; all that was recorded is still shown.
 	Say what is new since these results, what was not seen again, and what was
 	not retested. It does not change the exit code.
 
+*--known* _FILE_
+	Judge the findings again, by the shipped list and this one; none for no list.
+
+## known list
+
+*rdmatorture known list* [_FLAG_...]
+
+Lists the known bugs, with the versions and the workloads that each is known in.
+
+*--known* _FILE_
+	Your own list, after the shipped one.
+
+*--json*
+	An array of objects, with every key.
+
+## known add
+
+*rdmatorture known add* _FINDING_DIR_ *--file* _FILE_ *--reason* _TEXT_ [_FLAG_...]
+
+Adds an entry for a finding, as narrow as what was seen, to a list of your own.
+
+*--file* _FILE_
+	The list. It is made if need be.
+
+*--reason* _TEXT_
+	What goes wrong, and why.
+
+*--reference* _TEXT_
+	A commit, a CVE or a thread. The default is the finding's folder.
+
+*--name* _NAME_
+	The default is the finding's id.
+
+*--expires* _DATE_
+	The last day on which the entry counts, as YYYY-MM-DD.
+
 ## triage
 
 *rdmatorture triage* [_LOG_] [_FLAG_...]
 
 Reads kernel and sanitizer reports from _LOG_ or standard input. For each bug it
 gives the signature, whether it is known, and a command that may reproduce it.
-Exits 1 if one is new, and 2 if there is no report.
+Exits 1 unless all are known, and 2 if there is no report.
 
 *--known* _FILE_
 	Known findings, besides the shipped ones.
@@ -303,6 +343,9 @@ If the guest fails, the exit code is 99.
 
 *--console*
 	Show the kernel's log on standard error.
+
+*--fail-on-report*
+	Exit 1 if the kernel reports a bug while the command runs, and show it.
 
 *--cpus* _N_
 	The default is as many as the host has, from 2 to 4.

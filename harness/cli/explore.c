@@ -82,7 +82,7 @@ static enum rdt_exit_code aim(struct rdt_quest *quest, const struct wishes *wish
 	if (complaint && !wishes->program)
 		code = RDT_EXIT_ERROR;
 	if (!complaint && wishes->program)
-		complaint = rdt_program_admit(&quest->program, wishes->program);
+		rdt_program_admit(&quest->program, wishes->program);
 	if (!complaint && wishes->program)
 		complaint = rdt_quest_aim_at_program(quest, wishes->program, &wishes->operands);
 	else if (!complaint)

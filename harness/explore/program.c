@@ -175,10 +175,13 @@ static bool input_is_null(void)
 	       S_ISCHR(input.st_mode) && input.st_rdev == null.st_rdev;
 }
 
-char *rdt_program_admit(struct rdt_program *program, const char *path)
+void rdt_program_admit(struct rdt_program *program, const char *path)
 {
 	program->refuses_input = !input_is_null();
-	return program->revision == RDT_SCHED_REVISION ? NULL : complain_of_version(path);
+	if (program->revision != RDT_SCHED_REVISION)
+		rdt_complain("%s has the models of another \"rdmatorture cc\", which may miss or "
+			     "misjudge what this one would not; build it again",
+			     path);
 }
 
 void rdt_program_close(struct rdt_program *program)

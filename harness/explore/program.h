@@ -33,8 +33,8 @@ struct rdt_program {
 
 /* Returns NULL, or a new complaint. Close the program either way. */
 char *rdt_program_open(const char *path, bool wants_sanitizer, struct rdt_program *program);
-/* For a search of a user's program, after opening it. Returns NULL, or a new complaint. */
-char *rdt_program_admit(struct rdt_program *program, const char *path);
+/* For a search of a user's program, after opening it. */
+void rdt_program_admit(struct rdt_program *program, const char *path);
 void rdt_program_close(struct rdt_program *program);
 /* Where the core's scheduled worker is. The caller frees it. */
 char *rdt_program_core_path(bool wants_sanitizer);

@@ -74,10 +74,23 @@ static bool covers_versions(const struct rdt_known_entry *entry,
 	       is_affected(sighting->rdma_core_version, entry->rdma_core);
 }
 
+/* Lists that were written before a signature got its last words still name it. */
+static bool names_signature(const struct rdt_known_entry *entry, const char *signature)
+{
+	static const char added[] = "-with-a-fence";
+	RDT_AUTOFREE char *earlier = rdt_format(
+		"%.*s",
+		(int)(strlen(signature) - (rdt_ends_with(signature, added) ? strlen(added) : 0)),
+		signature);
+
+	return rdt_strings_contain(&entry->signatures, signature) ||
+	       rdt_strings_contain(&entry->signatures, earlier);
+}
+
 static enum mismatch compare(const struct rdt_known_entry *entry,
 			     const struct rdt_sighting *sighting)
 {
-	if (!rdt_strings_contain(&entry->signatures, sighting->signature)) {
+	if (!names_signature(entry, sighting->signature)) {
 		if (!rdt_strings_contain(&entry->held_signatures, sighting->signature))
 			return OTHER_SIGNATURE;
 		if (!was_held(entry, sighting->delay_points))

@@ -18,8 +18,8 @@
 #define RDT_SCHED_PROTOCOL 1
 
 /*
- * Raise this when the models change what they find. A program of another revision still replays
- * its findings, but is not searched.
+ * Raise this when the models change what they find. A program of another revision still runs,
+ * with a warning.
  */
 #define RDT_SCHED_REVISION 1
 

@@ -240,13 +240,13 @@ test_points_out_what_cc_did_not_build() {
 	expect_output 'did not build object.o, libmixed.a, liblate.a, so'
 }
 
-test_an_earlier_build_replays_but_is_not_searched() {
+test_an_earlier_build_replays_and_is_searched_with_a_warning() {
 	explore 1 racy lost-update --stop-at-first
 	# The first release's mark: the protocol, and no sanitizer.
 	printf '\1\0\0\0\0\0\0\0' >mark
 	objcopy --update-section .rdt_sched=mark "$programs/racy" earlier
 	expect_exit 1 rdmatorture replay out/findings/* --program earlier
 	expect_output 'REPRODUCED exactly'
-	expect_exit 2 rdmatorture explore --program earlier
+	expect_exit 1 rdmatorture explore --program earlier --stop-at-first -- lost-update
 	expect_output 'build it again'
 }

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!problem) {
 		REQUIRE(lead.job.duration_ms && lead.job.sought && lead.signature);
 		REQUIRE(lead.rate.hits <= lead.rate.tries);
-		rdt_job_worker_argv(&lead.job, "journal", 100, &argv);
+		rdt_job_worker_argv(&lead.job, "journal", 100, NULL, &argv);
 		REQUIRE(rdt_starts_with(basename(argv.items[0]), "worker-"));
 	}
 	if (!problem && lead.rate.hits)

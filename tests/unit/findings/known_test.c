@@ -70,6 +70,7 @@ static void test_entry_tests_for_the_circumstances_of_its_bug(void **state)
 		const char *resembles;
 	} cases[] = {
 		{ { "wrong-result:rxe:a", "w", "6.12", NULL, "x variant=v y", NULL }, NULL },
+		{ { "wrong-result:rxe:a-with-a-fence", "w", "6.12", NULL, NULL, NULL }, NULL },
 		{ { "hang:rxe:b", "w", "7.0", NULL, "x variant=v2", NULL }, NULL },
 		{ { "hang:rxe:c", "w", "6.12", NULL, "x variant=v", held }, NULL },
 		{ { "hang:rxe:c", "w", "6.12", NULL, "x variant=v", elsewhere },

@@ -89,9 +89,11 @@ static void test_flood_is_counted_in_little_space(void **state)
 
 static void test_known_in_one_workload_is_new_in_another(void **state)
 {
-	struct rdt_known_entry entry = { .signature = "hang:rxe:x",
-					 .workloads = "a",
-					 .kernel = "6.12" };
+	struct rdt_known_entry entry = {
+		.signatures = { .items = (char *[]){ "hang:rxe:x", NULL }, .count = 1 },
+		.workloads = { .items = (char *[]){ "a", NULL }, .count = 1 },
+		.kernel = "6.12"
+	};
 	const struct rdt_known_list known = { &entry, 1 };
 	struct rdt_recorder *recorder = open_recorder(&known);
 	size_t listed = add_run(recorder, "a", "rxe", RDT_ENDING_COMPLETE);

@@ -20,12 +20,19 @@ enum cause {
 	LATE_POSTING,
 	DISCONNECT,
 	READ_FLUSH,
+	FENCE,
 	CAUSES
 };
 
-static const char *const cause_names[CAUSES] = { "posting",    "resume",
-						 "flush",      "posting-in-error-state",
-						 "disconnect", "flushing-reads" };
+static const char *const cause_names[CAUSES] = {
+	[POSTING] = "posting",
+	[RESUME] = "resume",
+	[FLUSH] = "flush",
+	[LATE_POSTING] = "posting-in-error-state",
+	[DISCONNECT] = "disconnect",
+	[READ_FLUSH] = "flushing-reads",
+	[FENCE] = "posting-with-a-fence",
+};
 
 /*
  * For each variant and cause, whether a full wait has shown this device to lose sends, and
@@ -78,6 +85,24 @@ static bool follows_failed_read(const struct rdt_rig *rig, const struct rdt_wr *
 	return false;
 }
 
+/* Whether @wr's QP has a fence that is not yet passed, and a READ or an atomic to wait for. */
+static bool is_behind_fence(const struct rdt_rig *rig, const struct rdt_wr *wr)
+{
+	bool fence = false, awaited = false;
+
+	for (unsigned int at = 0; at < count_wrs(rig); at++) {
+		const struct rdt_wr *other = &rig->wrs[at];
+
+		if (!other->token || other->owner != wr->owner ||
+		    rdt_work_state(other->token).finished)
+			continue;
+		fence |= other->fenced;
+		awaited |=
+			other->operation >= RDT_OP_READ && other->operation <= RDT_OP_COMPARE_SWAP;
+	}
+	return fence && awaited;
+}
+
 static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 {
 	const struct rdt_rig_qp *qp = (const struct rdt_rig_qp *)wr->owner;
@@ -91,7 +116,7 @@ static enum cause cause_of(const struct debt *debt, const struct rdt_wr *wr)
 	if (wr->operation == RDT_OP_READ && debt->cause == FLUSH &&
 	    follows_failed_read(debt->rig, wr))
 		return READ_FLUSH;
-	return debt->cause;
+	return debt->cause == POSTING && is_behind_fence(debt->rig, wr) ? FENCE : debt->cause;
 }
 
 static bool is_owed(const struct debt *debt, const struct rdt_wr *wr)

@@ -59,6 +59,7 @@ struct rdt_wr {
 	enum rdt_operation operation;
 	uint32_t length;
 	bool signalled;
+	bool fenced;
 	/* Its QP's epoch when it was posted. */
 	unsigned int epoch;
 	/* It must complete, if its QP and its CQ last. */

@@ -52,6 +52,7 @@ static struct rdt_wr *open_wr(struct rdt_piece *owner, unsigned int epoch, struc
 		.operation = order.operation,
 		.length = order.length ? order.length : WORD,
 		.signalled = !order.unsignalled,
+		.fenced = order.flags & IBV_SEND_FENCE,
 		.epoch = epoch,
 	};
 	mark = receive || order.operation == RDT_OP_READ ? 0 : wr->token;
