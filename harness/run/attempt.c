@@ -368,7 +368,6 @@ static void add_to_outcome(const struct watch *watch, struct rdt_outcome *outcom
 		rdt_printable_bytes(journal->not_checked, sizeof(journal->not_checked));
 
 	outcome->kernel_release = watch->site->kernel ? watch->site->kernel->release : NULL;
-	outcome->rdma_core_version = watch->witness.session->rdma_core_version;
 	rdt_evidence_add(journal, outcome);
 	outcome->seconds += (double)watch->witness.running_ms / 1000;
 	outcome->operations += load(&tally->operations);
@@ -444,6 +443,7 @@ struct rdt_attempt rdt_attempt_run(struct rdt_session *session, const struct rdt
 	attempt.site_spoiled =
 		!watch.exited || watch.guest_trouble || watch.witness.crash ||
 		(watch.site->kernel && (watch.witness.kernel_report || watch.witness.hang));
+	session->host_crashed |= watch.witness.crash && !watch.site->kernel;
 	add_to_outcome(&watch, outcome);
 	if (rdt_delays_of(session, job))
 		rdt_injector_receive(session->injector, session->site->delay_area);

@@ -135,6 +135,11 @@ enum rdt_exit_code rdt_session_enter(struct rdt_session *session, const struct r
 		rdt_sanitizer_options_confine(job->exec != NULL);
 	if (job->kernel)
 		return enter_guest(session, job, why);
+	if (job->device && session->host_crashed) {
+		*why = rdt_format(
+			"this host's kernel has crashed, so nothing more is run on its devices: reboot it");
+		return RDT_EXIT_ERROR;
+	}
 	rdt_session_leave(session);
 	if (!session->symbols)
 		session->symbols = rdt_symbols_open();

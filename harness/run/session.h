@@ -32,6 +32,8 @@ struct rdt_session {
 	/* For the stack that was entered last: workers' settings, and what those make them load. */
 	struct rdt_strings environment;
 	char *rdma_core_version;
+	/* This host's own kernel has oopsed or shown damage, so its devices are left alone. */
+	bool host_crashed;
 };
 
 /* Functions that return an exit code set @why to a new string unless it is RDT_EXIT_CLEAN. */

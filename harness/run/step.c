@@ -127,6 +127,7 @@ bool rdt_step_run(struct rdt_session *session, const struct rdt_step *step, size
 	while (!rdt_interrupted() && wants_restart(&step->job, &attempt, &progress));
 	conclude(session, step, &attempt, &progress, &outcome);
 	rdt_delays_conclude(session, &step->job, &outcome);
+	outcome.rdma_core_version = session->rdma_core_version;
 	outcome.extra = json_pack("{s:i}", "workers", (int)progress.workers);
 	rdt_recorder_outcome(session->recorder, run, &outcome);
 	rdt_outcome_free(&outcome);

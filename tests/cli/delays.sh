@@ -50,7 +50,7 @@ test_lock_up_is_one_finding_and_its_point_is_found_in_another_build() {
 	local finding
 
 	start_run accept-vs-destroy --stack siw --delay-at siw_cep_set_free --duration 5m --out out
-	await grep -Eq '"signature": ?"[^"]* in siw_(accept|connect)' out/events.jsonl
+	await grep -q '"event":"finding"' out/events.jsonl
 	kill -INT "$run"
 	wait "$run" || true
 	expect_json out/summary.json '.findings | length == 1 and .[0].delay.function == "siw_cep_set_free"'

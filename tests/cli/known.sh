@@ -57,3 +57,16 @@ test_the_shipped_list_names_real_workloads_and_variants() {
 	expect_exit 0 rdmatorture known list --known "$TOP/results/known.ini"
 	expect_output siw-flushes-read-twice
 }
+
+test_what_format_1_stored_still_opens_and_matches() {
+	local old=$TOP/tests/data/format-1
+
+	expect_exit 0 rdmatorture report "$old/guest" --out as-it-was
+	expect_json as-it-was/summary.json '(.runs | length) == 2 and [.findings[].known] == [true, true]'
+	expect_exit 1 rdmatorture report "$old/guest" --known none --out bare
+	expect_exit 0 rdmatorture report bare --known "$old/known.ini" --out again
+	expect_exit 1 rdmatorture report "$old/core" --out core
+	cp -r "$old/core/finding" .
+	expect_exit 1 rdmatorture replay finding --tries 1 --duration 1m
+	expect_exit 0 rdmatorture run --job "$old/nightly.job" --dry-run
+}

@@ -32,6 +32,7 @@ test_every_default_workload_runs_in_a_guest_and_proves_something() {
 		--duration 15s --seed 1 --out out
 	rdmatorture list --json >list.json
 	jq -s '{ listed: .[0].workloads, runs: .[1].runs }' list.json out/summary.json >both.json
-	expect_json both.json '(.runs | length > 50 and all(.verdict == "pass")) and
+	expect_json both.json '(.runs | length > 50 and all(.verdict == "pass" and
+		(.rdma_core | test("^[0-9.]+$")) and (.kernel_release | startswith("6.12")))) and
 		([.listed[] | select(.only_by_name | not).name] - [.runs[].workload]) == []'
 }

@@ -114,3 +114,14 @@ test_guest_that_never_boots_is_an_error() {
 	expect_output 'no room for a guest'
 	expect_json out/summary.json '.verdict == "error"'
 }
+
+# The guest plays the host: the run inside it takes its device for the host's own.
+test_a_host_is_left_alone_after_an_oops() {
+	stand_in <<-'EOF'
+		set -- "${@/#disconnect-both/bad-reply-vs-destroy}" --disposable
+	EOF
+	expect_exit 1 rdmatorture vm --kernel $kernel -- \
+		rdmatorture run disconnect-both send-vs-flush --device siw0 --duration 10s --out out
+	expect_json out/summary.json '[.runs[].verdict] == ["fail", "error"]
+		and .runs[1].operations == 0 and (.runs[1].reason | test("reboot it"))'
+}
