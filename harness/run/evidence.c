@@ -5,7 +5,6 @@
 
 #include "harness/util/json.h"
 #include "harness/util/quote.h"
-#include "lib/relaxed.h"
 
 /* Fewer failures than this, and no success, may be races that were all lost. */
 #define CONCLUSIVE_FAILURES 8
@@ -25,9 +24,9 @@ static void add_variants(const struct rdt_journal *journal, json_t *variants)
 		if (i == json_array_size(variants))
 			json_array_append_new(variants, json_pack("{s:s}", "name", name));
 		variant = json_array_get(variants, i);
-		add_count(variant, "rounds", rdt_load(&journal->tally.variants[i].rounds));
-		add_count(variant, "overlaps", rdt_load(&journal->tally.variants[i].overlaps));
-		if (rdt_load(&journal->tally.variants[i].unfit))
+		add_count(variant, "rounds", atomic_load(&journal->tally.variants[i].rounds));
+		add_count(variant, "overlaps", atomic_load(&journal->tally.variants[i].overlaps));
+		if (atomic_load(&journal->tally.variants[i].unfit))
 			json_object_set_new(variant, "reason",
 					    json_string("the stack lacks what it needs"));
 	}
@@ -57,11 +56,11 @@ static void add_call(const struct rdt_journal *journal, size_t index, json_t *ca
 		call = json_pack("{s:b, s:[]}", "succeeded", false, "errors");
 		json_object_set_new(calls, name, call);
 	}
-	if (rdt_load(&counts->succeeded))
+	if (atomic_load(&counts->succeeded))
 		json_object_set_new(call, "succeeded", json_true());
-	add_count(call, "failures", rdt_load(&counts->failures));
+	add_count(call, "failures", atomic_load(&counts->failures));
 	for (int error = 1; error < RDT_JOURNAL_ERRNOS; error++)
-		if (rdt_load(&counts->errors[error / 64]) >> error % 64 & 1)
+		if (atomic_load(&counts->errors[error / 64]) >> error % 64 & 1)
 			add_error(json_object_get(call, "errors"), error);
 }
 
@@ -73,7 +72,8 @@ void rdt_evidence_add(const struct rdt_journal *journal, struct rdt_outcome *out
 	}
 	add_variants(journal, outcome->variants);
 	for (size_t i = 1; i < RDT_JOURNAL_PHRASES; i++)
-		if (rdt_load(&journal->calls[i].succeeded) || rdt_load(&journal->calls[i].failures))
+		if (atomic_load(&journal->calls[i].succeeded) ||
+		    atomic_load(&journal->calls[i].failures))
 			add_call(journal, i, outcome->calls);
 }
 

@@ -28,7 +28,7 @@
 #define STACKS_NS (2 * RDT_SECOND)
 
 /* Tells the command which device this run is about. */
-static int export_device(struct rdt_run *run)
+int rdt_exec_export_device(struct rdt_run *run)
 {
 	char text[INET6_ADDRSTRLEN];
 	union rdt_address address;
@@ -137,16 +137,13 @@ enum rdt_worker_state rdt_exec_race(const struct rdt_orders *orders, struct rdt_
 				    struct rdt_delays *delays)
 {
 	uint64_t end_ns = rdt_now_ns() + orders->duration_ns;
-	int err = export_device(run);
-	enum rdt_worker_state state;
+	enum rdt_worker_state state = run_once(orders, run);
 
-	if (err)
-		return err == -ENODEV ? RDT_WORKER_UNAVAILABLE : RDT_WORKER_FAILED;
-	state = run_once(orders, run);
 	/* However long the first took, one follows under delays. */
 	for (bool due = delays; state == RDT_WORKER_COMPLETED && (due || rdt_now_ns() < end_ns);
 	     due = false) {
-		err = delays ? rdt_delays_start_background(delays) : 0;
+		int err = delays ? rdt_delays_start_background(delays) : 0;
+
 		if (err) {
 			snprintf(run->why, sizeof(run->why), "cannot start a thread: %s",
 				 strerror(-err));

@@ -6,6 +6,12 @@
 #include "lib/delay/delays.h"
 
 /*
+ * Names the device in the environment. It opens the device, so it must come before the delay
+ * points are watched, or it would pass for the command. Returns 0, or an error with run->why set.
+ */
+int rdt_exec_export_device(struct rdt_run *run);
+
+/*
  * Runs the command again and again, each time as one round. All but the first are under @delays,
  * which may be NULL. Returns the state that the worker ends in.
  */

@@ -379,6 +379,9 @@ int main(int argc, char **argv)
 	tune_process(&worker.run);
 	if (worker.orders.fail_allocations && !arrange_failures(&worker.run))
 		return conclude(&worker, RDT_WORKER_UNAVAILABLE);
+	worker.err = worker.orders.exec ? rdt_exec_export_device(&worker.run) : 0;
+	if (worker.err)
+		return conclude(&worker, final_state(&worker));
 	if (worker.orders.delay_module)
 		open_delays(&worker);
 	return work(&worker);
