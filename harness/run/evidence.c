@@ -77,6 +77,20 @@ void rdt_evidence_add(const struct rdt_journal *journal, struct rdt_outcome *out
 			add_call(journal, i, outcome->calls);
 }
 
+/*
+ * Workloads also call on objects that are gone, which gives ENOENT, answer peers that have left,
+ * and cancel what has finished. That may fail every time, unless the workload is named for the
+ * call.
+ */
+static bool may_always_fail(const json_t *workload, const char *name, const json_t *call)
+{
+	RDT_AUTOFREE char *errors = rdt_json_join(json_object_get(call, "errors"), " ");
+	RDT_AUTOFREE char *word = rdt_format(" %s ", name);
+
+	return (strstr(" accept reject disconnect cancel ", word) || !strcmp(errors, "ENOENT")) &&
+	       !strstr(rdt_json_get_text(workload, "name"), name);
+}
+
 static const char *find_futile_call(const json_t *workload, json_t *calls)
 {
 	static char reason[200];
@@ -89,7 +103,7 @@ static const char *find_futile_call(const json_t *workload, json_t *calls)
 
 		if (rdt_json_get_bool(call, "succeeded") ||
 		    rdt_json_get_count(call, "failures") < CONCLUSIVE_FAILURES ||
-		    rdt_json_is(workload, "always_refused", name))
+		    may_always_fail(workload, name, call))
 			continue;
 		snprintf(reason, sizeof(reason), "every %s failed (%s), so this proves nothing",
 			 name, error ? error : "unknown error");

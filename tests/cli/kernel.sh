@@ -122,6 +122,7 @@ make_tree() {
 		.SECONDEXPANSION:
 		$(O)/%.o: %.c $$(call stale,$$*) ; @echo '  CC $*.o' && grep -v error $< >$@ && echo $(CURDIR)/$< >$(O)/.$*.o.cmd
 		bzImage: $(O)/a.o $(O)/b.o ; @mkdir -p $(O)/arch/x86/boot && cat $^ | xargs | tee $(O)/vmlinux >$(O)/arch/x86/boot/bzImage
+		modules: ;
 		.DELETE_ON_ERROR:
 		.PHONY: FORCE
 	EOF
