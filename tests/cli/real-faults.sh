@@ -30,9 +30,10 @@ test_workloads_that_need_a_probed_ability_run_on_both_drivers() {
 test_every_default_workload_runs_in_a_guest_and_proves_something() {
 	expect_exit 0 rdmatorture run --stack rxe,siw --kernel linux-image-6.12-amd64 --delays off \
 		--duration 15s --seed 1 --out out
-	rdmatorture list --json >list.json
-	jq -s '{ listed: .[0].workloads, runs: .[1].runs }' list.json out/summary.json >both.json
+	rdmatorture list workloads --json >list.json
+	jq -s '{ listed: .[0], runs: .[1].runs }' list.json out/summary.json >both.json
 	expect_json both.json '(.runs | length > 50 and all(.verdict == "pass" and
 		(.rdma_core | test("^[0-9.]+$")) and (.kernel_release | startswith("6.12")))) and
-		([.listed[] | select(.only_by_name | not).name] - [.runs[].workload]) == []'
+		([.listed[] | select(.only_by_name | not).name] - [.runs[].workload])
+		== ["destroy-vs-destroy", "migrate-vs-event"]' # which need the core
 }

@@ -8,7 +8,7 @@ from figure import Figure, Pair, interleave
 from harness import Bench, Failed, say
 from rare_races import RACES, Race, Search, search
 
-CAP_SECONDS = 150
+CAP_SECONDS = 120
 TARGET_SECONDS = 60
 TRIES = 10
 RATE_WORKLOADS = ["connect-vs-destroy", "disconnect-both", "recv-vs-flush", "reject-vs-destroy"]
