@@ -35,7 +35,8 @@ int rdt_command_dispatch(const struct rdt_command *actions, size_t count, const 
 	for (size_t i = 0; i < count; i++) {
 		if (strcmp(argv[1], actions[i].name) != 0)
 			continue;
-		argv[1] = text = rdt_format("%s %s", argv[0], actions[i].name);
+		text = rdt_format("%s %s", argv[0], actions[i].name);
+		argv[1] = text;
 		return actions[i].main(argc - 1, argv + 1);
 	}
 	for (size_t i = 0; i < count; i++)

@@ -46,8 +46,10 @@ static void find_sections(struct sections *sections, struct rdt_code *code)
 				NULL;
 		Elf_Data *data;
 
-		if (!name || (header.sh_type != SHT_SYMTAB && strcmp(name, ".text") != 0) ||
-		    !(data = elf_getdata(at, NULL)))
+		if (!name || (header.sh_type != SHT_SYMTAB && strcmp(name, ".text") != 0))
+			continue;
+		data = elf_getdata(at, NULL);
+		if (!data)
 			continue;
 		if (header.sh_type == SHT_SYMTAB) {
 			sections->symbols = data;

@@ -59,7 +59,8 @@ enum rdt_lockup rdt_lockup_sample(struct rdt_lockup_watch *watch, const char *re
 		const char *next = strstr(cpu + 1, "CPU#");
 		enum rdt_lockup found = sample_cpu(&watch->cpus[i], cpu, next, used_ms);
 
-		worst = found > worst ? found : worst;
+		if (found > worst)
+			worst = found;
 		cpu = next;
 	}
 	return worst;

@@ -290,9 +290,12 @@ static void *map_shared(const char *path, size_t size, off_t offset)
 
 _Static_assert(RDT_MAX_VARIANTS <= RDT_JOURNAL_VARIANTS, "the journal names every variant");
 
-static void report_through(struct rdt_journal *journal, struct rdt_run *run)
+static void report_through(struct worker *worker, struct rdt_journal *journal)
 {
+	struct rdt_run *run = &worker->run;
+
 	rdt_record_to_journal(journal);
+	worker->journal = journal;
 	run->tally = &journal->tally;
 	run->shots = journal->shots;
 	for (size_t at = 0; at < count_variants(run->workload); at++)
@@ -357,6 +360,7 @@ int main(int argc, char **argv)
 			 .threads = DEFAULT_THREADS,
 			 .announce = announce },
 	};
+	struct rdt_journal *journal;
 
 	if (!rdt_orders_parse(argc, argv, backends, &worker.orders, &worker.run)) {
 		fprintf(stderr, "%s: %s. This is a part of rdmatorture: use \"rdmatorture run\".\n",
@@ -365,12 +369,12 @@ int main(int argc, char **argv)
 	}
 	if (worker.orders.describe)
 		return rdt_describe(&worker.run);
-	worker.journal = map_shared(worker.orders.journal, RDT_JOURNAL_BYTES, 0);
-	if (!worker.journal) {
+	journal = map_shared(worker.orders.journal, RDT_JOURNAL_BYTES, 0);
+	if (!journal) {
 		fprintf(stderr, "%s: cannot map the file named by --journal\n", argv[0]);
 		return RDT_EXIT_ERROR;
 	}
-	report_through(worker.journal, &worker.run);
+	report_through(&worker, journal);
 	if (worker.orders.favour && !worker.orders.exec)
 		rdt_steer_towards(&worker.run, worker.orders.favour);
 	if (worker.orders.only && !worker.orders.exec &&

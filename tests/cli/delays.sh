@@ -7,17 +7,17 @@ source "$TOP/tests/tools/stand-in.sh"
 kernel=linux-image-6.12-amd64
 
 test_point_that_names_nothing_is_refused_with_the_nearest() {
-	local run=(rdmatorture run --stack siw --out out --delay-at)
+	local command=(rdmatorture run --stack siw --out out --delay-at)
 
-	expect_exit 2 "${run[@]}" siw_acept
+	expect_exit 2 "${command[@]}" siw_acept
 	expect_output 'siw_acept: no function .* the nearest are siw_accept, '
-	expect_exit 2 "${run[@]}" siw_accept+0x1
+	expect_exit 2 "${command[@]}" siw_accept+0x1
 	expect_output 'the nearest are siw_accept\+0x[0-9a-f]+ \((before|after|between) '
-	expect_exit 2 "${run[@]}" siw_cm.c:1
+	expect_exit 2 "${command[@]}" siw_cm.c:1
 	expect_output 'the nearest are siw_cm.c:[0-9]+ \('
-	expect_exit 2 "${run[@]}" siw_cm.c
+	expect_exit 2 "${command[@]}" siw_cm.c
 	expect_output 'expected FUNCTION, FUNCTION\+0xOFFSET or FILE.c:LINE'
-	expect_exit 2 "${run[@]}" siw_accept --delays off
+	expect_exit 2 "${command[@]}" siw_accept --delays off
 	expect_exit 2 rdmatorture run --stack core --delay-at siw_accept --out out
 	[[ ! -e out ]] || fail "results were written"
 }
@@ -75,18 +75,18 @@ test_named_point_that_is_never_reached_is_no_pass() {
 }
 
 test_without_the_module_the_run_goes_on_and_says_so() {
-	local run=(rdmatorture run disconnect-both --stack rxe --kernel "$kernel" --duration 1ms)
+	local command=(rdmatorture run disconnect-both --stack rxe --kernel "$kernel" --duration 1ms)
 
-	expect_exit 0 "${run[@]}" --delays off --out off
+	expect_exit 0 "${command[@]}" --delays off --out off
 	expect_json off/summary.json '.runs[0] | .delay_points == null and .not_checked == []'
 
 	stand_in </dev/null
 	rm copy/share
 	cp -rL "$BUILD/share" copy/share
 	echo '#error a module that does not build' >>copy/share/rdmatorture/modules/delay/hold.c
-	expect_exit 0 "${run[@]}" --out broken
+	expect_exit 0 "${command[@]}" --out broken
 	expect_output 'not checked: delay points \(rdmatorture_delay did not build .*: see /'
-	expect_exit 77 "${run[@]}" --delay-at rxe_rcv --out named
+	expect_exit 77 "${command[@]}" --delay-at rxe_rcv --out named
 }
 
 test_users_command_is_raced_on_both_drivers() {

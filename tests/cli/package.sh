@@ -9,7 +9,7 @@ make_here() {
 commands() {
 	rdmatorture --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' | grep -Evx 'kernel|known'
 	for command in kernel known; do
-		rdmatorture $command --help | awk 'NR == 1 { print $4 }' | tr '|' '\n' | sed "s/^/$command /"
+		rdmatorture "$command" --help | awk 'NR == 1 { print $4 }' | tr '|' '\n' | sed "s/^/$command /"
 	done
 }
 

@@ -95,7 +95,7 @@ static void test_entry_tests_for_the_circumstances_of_its_bug(void **state)
 		const char *resembles = json_string_value(json_object_get(finding, "resembles"));
 
 		assert_int_equal(known, !cases[i].resembles);
-		if (!known)
+		if (cases[i].resembles)
 			assert_non_null(strstr(resembles ? resembles : "", cases[i].resembles));
 	}
 	json_decref(held);
