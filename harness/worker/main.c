@@ -224,6 +224,7 @@ static bool lockdep_is_off(void)
 
 static int conclude(struct worker *worker, enum rdt_worker_state state)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): main() has mapped it */
 	worker->journal->lockdep_off = worker->run.device && lockdep_is_off();
 	if (state != RDT_WORKER_COMPLETED && state != RDT_WORKER_ABANDONED)
 		snprintf(worker->journal->reason, sizeof(worker->journal->reason), "%s",
@@ -317,6 +318,7 @@ static void open_delays(struct worker *worker)
 					 &worker->delays) :
 			 -errno;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): main() has mapped it */
 	worker->journal->delay_error = -err;
 }
 
